@@ -1,0 +1,86 @@
+"""The entry point: it finds the subcommand, and turns errors into one line and an exit status."""
+
+import sys
+from importlib import import_module
+from typing import Any, NoReturn
+
+import click
+
+from reticent import __version__
+from reticent.core.errors import BudgetExceeded, ReticentError
+
+EXIT_GATE_FAILED = 1
+EXIT_MISTAKE = 2
+EXIT_BUDGET_EXHAUSTED = 3
+EXIT_INTERRUPTED = 130
+
+# Each command is the attribute of that name in the module of that name. Its summary stands here,
+# so that `reticent --help` imports none of them.
+_SECTIONS = {
+    "Release": {
+        "quantiles": "Private quantiles of a column.",
+        "density": "A private, smooth distribution of a column.",
+        "histogram": "Private counts by bin or by category.",
+        "proportion": "The private share of rows that say yes.",
+        "mean": "The private mean of a column.",
+        "sum": "The private total of a column.",
+        "count": "The private number of rows.",
+        "publish": "Every statistic of a release file, with a report.",
+        "init": "Draft a release file for a table.",
+        "ledger": "What a ledger has spent, and what is left.",
+        "inspect": "How a file will be read. For its owner only.",
+    },
+    "Plan": {"plan": "The error to expect, and the least that any method could reach."},
+    "Audit": {
+        "audit": "Certify how badly anyone infers a secret from a column.",
+        "sanitize": "Add the least noise that keeps a secret safe.",
+    },
+}
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    click.echo(f"reticent: {' '.join(message.split())}", err=True)
+    sys.exit(status)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for section in _SECTIONS.values() for name in section]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in self.list_commands(ctx):
+            from reticent.core.suggestions import suggest
+
+            ctx.fail(f"unknown command {cmd_name!r}; {suggest(cmd_name, self.list_commands(ctx))}")
+        command: click.Command = getattr(import_module(f"reticent.cli.{cmd_name}"), cmd_name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl(list(commands.items()))
+
+    def main(self, *args: Any, **options: Any) -> NoReturn:
+        try:
+            status = super().main(*args, **options | {"standalone_mode": False})
+        except click.exceptions.NoArgsIsHelpError as error:
+            error.show()
+            status = EXIT_MISTAKE
+        except click.ClickException as error:
+            _fail(error.format_message(), EXIT_MISTAKE)
+        except click.Abort:
+            _fail("interrupted", EXIT_INTERRUPTED)
+        except BudgetExceeded as error:
+            _fail(str(error), EXIT_BUDGET_EXHAUSTED)
+        except ReticentError as error:
+            _fail(str(error), EXIT_MISTAKE)
+        except OSError as error:
+            where = f"{error.filename}: " if error.filename else ""
+            _fail(f"{where}{error.strerror or error}", EXIT_MISTAKE)
+        sys.exit(status or 0)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="reticent", message="%(prog)s %(version)s")
+def main() -> None:
+    """Release private statistics, plan their error, and audit what a column leaks."""

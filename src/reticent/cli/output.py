@@ -1,0 +1,78 @@
+"""The command's two channels: results on standard output, diagnostics on standard error."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from reticent.results.summary import printable
+
+if TYPE_CHECKING:
+    from reticent.results.result import Result
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+_PLOT_FORMATS = (".png", ".svg", ".pdf")
+
+
+def _check_plot_path(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
+    """Refuse a plot that could not be saved, before any budget is spent."""
+    if path is not None and path.suffix.lower() not in _PLOT_FORMATS:
+        raise click.BadParameter(f"the name must end in {', '.join(_PLOT_FORMATS)}")
+    if path is not None and not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
+        raise click.BadParameter(f"cannot write to the folder {str(path.parent)!r}")
+    return path
+
+
+def output_options(command: Command) -> Command:
+    """Add `--json` and `--plot`, which arrive as `as_json` and `plot`."""
+    command = click.option(
+        "--plot",
+        type=click.Path(dir_okay=False, writable=True, path_type=Path),
+        callback=_check_plot_path,
+        help="Also draw the result, to a .png, .svg or .pdf file.",
+    )(command)
+    return click.option("--json", "as_json", is_flag=True, help="Print JSON.")(command)
+
+
+def show(result: "Result", *, as_json: bool, plot: Path | None) -> None:
+    """Print a result, then draw it if asked."""
+    if as_json:
+        click.echo(json.dumps(result.to_dict(), indent=2, allow_nan=False))
+    else:
+        title, _, body = str(result).partition("\n")
+        click.echo(f"{click.style(title, bold=True)}\n{body}")
+    if plot is not None:
+        from matplotlib.figure import Figure
+
+        from reticent.results.plotting import FIGURE_SIZE
+
+        figure = Figure(figsize=FIGURE_SIZE, layout="constrained")
+        result.plot(figure.add_subplot())
+        figure.savefig(plot, dpi=150)
+
+
+def tell_owner(notes: Iterable[str]) -> None:
+    """Print diagnostics that may describe the data."""
+    for note in notes:
+        click.secho(f"note (not for publication): {printable(note)}", err=True, dim=True)
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """A callback, (done, total), that draws a bar on standard error if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(escape(label), total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

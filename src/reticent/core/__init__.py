@@ -1,0 +1,1 @@
+"""Bounds, grids, privacy costs and errors."""

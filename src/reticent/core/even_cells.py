@@ -1,0 +1,30 @@
+"""Equal cells between two bounds, in arithmetic that every engine reproduces bit for bit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reticent.core.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class EvenCells:
+    """`count` equal cells on [lower, upper]. The last one is closed."""
+
+    lower: float
+    upper: float
+    count: int
+
+    @property
+    def scale(self) -> float:
+        """Cells per unit. Multiply by it: dividing by a width differs at cell edges."""
+        return self.count / (self.upper - self.lower)
+
+    def index(self, values: Floats) -> Ints:
+        """Each value's cell: clip, subtract, multiply, floor, clip. No value may be NaN."""
+        scaled = np.clip(values, self.lower, self.upper)
+        scaled -= self.lower
+        scaled *= self.scale
+        cells = scaled.astype(np.int64)
+        np.minimum(cells, self.count - 1, out=cells)
+        return cells

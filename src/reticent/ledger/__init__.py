@@ -1,0 +1,1 @@
+"""A lifetime budget, kept in SQLite."""

@@ -1,0 +1,1 @@
+"""One file a mechanism: records in, private values out."""

@@ -1,0 +1,1 @@
+"""Release files, their outputs and the HTML report."""

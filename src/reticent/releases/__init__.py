@@ -1,0 +1,1 @@
+"""The public statistics: check, charge, measure."""

@@ -1,0 +1,1 @@
+"""Frozen results, their JSON and their plots. Nothing here can reach data."""

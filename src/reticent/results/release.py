@@ -1,0 +1,110 @@
+"""What every released statistic carries: its guarantee, its method and its use of the budget."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from reticent.core.budget import Neighbours
+from reticent.results.result import Result
+from reticent.results.summary import Summary, format_number
+
+NOT_PRIVATE = "NOT PRIVATE (seeded)"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Guarantee:
+    """The privacy that a release gives, and to whom."""
+
+    epsilon: float | None
+    rho: float | None
+    delta: float = 0.0
+    neighbours: Neighbours
+    person: str | None = None
+    max_rows: int | None = None
+    count_column: str | None = None
+    seeded: bool
+    dialect: Mapping[str, Any] | None = None
+    """How the file was read. The guarantee is conditional on it."""
+    dialect_pinned: bool | None = None
+
+    def __str__(self) -> str:
+        if self.seeded:
+            return f"{NOT_PRIVATE}: anyone with the seed can remove the noise. Do not publish."
+        cost = f"epsilon = {self.epsilon:g}" if self.rho is None else f"rho = {self.rho:g} (zCDP)"
+        if self.delta:
+            cost += f", delta = {self.delta:g}"
+        change = "adding or removing" if self.neighbours == "add-remove" else "replacing"
+        unit = "one person" if self.count_column else "one row"
+        if self.person is not None:
+            unit = f"one person ({self.person}, at most {self.max_rows} rows each)"
+        return f"Private at {cost}, for {change} {unit}."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Coverage:
+    """What a result's `lower` and `upper` promise."""
+
+    confidence: float
+    simultaneous: bool
+    """True if all the intervals hold together; False if each holds by itself."""
+    includes_sampling: bool
+    """True if they cover the population's value; False if the table's own (noise only)."""
+
+    def __str__(self) -> str:
+        how = "simultaneous" if self.simultaneous else "pointwise"
+        what = "the table's own value: noise only, no sampling error"
+        if self.includes_sampling:
+            what = "the population's value: noise and sampling error, if rows are a random sample"
+        return f"{100 * self.confidence:g}% intervals, {how}, for {what}."
+
+
+class Measure(NamedTuple):
+    """One figure of a release: a row of its table."""
+
+    name: str
+    value: float
+    lower: float | None = None
+    upper: float | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Release(Result):
+    """A private statistic. It holds private values and public settings, nothing else."""
+
+    guarantee: Guarantee
+    method: str
+    """The mechanism that ran."""
+    budget_split: Mapping[str, float]
+    """The share of the budget that each step took. The shares sum to 1."""
+    coverage: Coverage | None = None
+    fill: float | bool | str | None = None
+    """What missing values became; None if they were dropped."""
+
+    @property
+    def private(self) -> bool:
+        return not self.guarantee.seeded
+
+    @abstractmethod
+    def _measures(self) -> list[Measure]:
+        """The figures, for printed tables and for `release.csv`."""
+
+    def _notes(self) -> tuple[str, ...]:
+        """Lines printed below the table."""
+        steps = ", ".join(f"{step} {share:.0%}" for step, share in self.budget_split.items())
+        notes = [str(self.guarantee), f"Method: {self.method}. Budget: {steps}."]
+        if self.coverage is not None:
+            notes.append(str(self.coverage))
+        if self.fill is not None:
+            notes.append(f"Any missing value counts as {self.fill!r}.")
+        return tuple(notes)
+
+    def _summary(self) -> Summary:
+        measures = self._measures()
+        width = 2 if all(measure.lower is None for measure in measures) else 4
+        rows = tuple(
+            (name, *("" if figure is None else format_number(figure) for figure in figures))[:width]
+            for name, *figures in measures
+        )
+        title = f"Private {self.kind}" if self.private else f"{NOT_PRIVATE}: {self.kind}"
+        return Summary(title, ("measure", "value", "lower", "upper")[:width], rows, self._notes())

@@ -1,0 +1,100 @@
+"""What every result can do: print, plot, and go to JSON and back."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from reticent.core.errors import UnreadableData
+from reticent.results.encoding import decode_fields, encode_fields, frozen
+from reticent.results.summary import Summary
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+FORMAT_VERSION = 1
+
+_CLASSES: dict[str, type["Result"]] = {}
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Result(ABC):
+    """A frozen answer.
+
+    A subclass is a dataclass with the same options, and lives in the module of `results/` that
+    is named after its `kind`, where `from_dict` looks for it.
+    """
+
+    kind: ClassVar[str]
+
+    def __init_subclass__(cls) -> None:
+        if "kind" in cls.__dict__:
+            _CLASSES[cls.kind] = cls
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            object.__setattr__(self, field.name, frozen(getattr(self, field.name)))
+
+    @property
+    @abstractmethod
+    def private(self) -> bool:
+        """Whether publishing this result keeps a differential privacy guarantee."""
+
+    @abstractmethod
+    def _summary(self) -> Summary:
+        """The result as it is printed."""
+
+    @abstractmethod
+    def _draw(self, ax: "Axes") -> None:
+        """Draw the result. `plot` adds the title."""
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the result on `ax`, or on a new figure, and return the axes."""
+        from reticent.results.plotting import draw_titled
+
+        return draw_titled(ax, self._summary().title, self._draw)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as JSON values, which `reticent.load` turns back into a result."""
+        head = {"format_version": FORMAT_VERSION, "kind": self.kind, "private": self.private}
+        return head | encode_fields(self)
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> "Result":
+        """The result, of any kind, that `to_dict` stored."""
+        version = stored.get("format_version") if isinstance(stored, Mapping) else None
+        if not isinstance(version, int):
+            raise UnreadableData("this is not a Reticent result: it has no format_version")
+        if version > FORMAT_VERSION:
+            raise UnreadableData(
+                f"this result has format version {version}, and this Reticent reads up to "
+                f"{FORMAT_VERSION}; upgrade Reticent"
+            )
+        result_class = _class_of(str(stored.get("kind")))
+        try:
+            result: Result = decode_fields(result_class, stored)
+        except (AttributeError, TypeError, ValueError) as error:
+            raise UnreadableData(f"this {result_class.kind} result is damaged: {error}") from None
+        return result
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Result) and self.to_dict() == other.to_dict()
+
+    def __repr__(self) -> str:
+        return str(self._summary())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Result.from_dict, (self.to_dict(),)
+
+
+def _class_of(kind: str) -> type[Result]:
+    if kind not in _CLASSES and kind.isidentifier():
+        try:
+            import_module(f"reticent.results.{kind}")
+        except ModuleNotFoundError as error:
+            if error.name != f"reticent.results.{kind}":
+                raise
+    if kind not in _CLASSES:
+        raise UnreadableData(f"unknown kind of result {kind!r}; it may come from a newer Reticent")
+    return _CLASSES[kind]

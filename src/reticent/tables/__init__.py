@@ -1,0 +1,1 @@
+"""Files, frames and engines, turned into columns that mechanisms can query."""
