@@ -1,0 +1,109 @@
+"""One privacy guarantee in other terms: epsilon, rho, (epsilon, delta), an attacker's success.
+
+Every answer is rounded to the safe side: a guarantee is never overstated, and an allowance never
+too large. All of them keep the neighbouring relation of the budget that they start from.
+"""
+
+import math
+from collections.abc import Callable
+
+from reticent.core.arguments import check_number, check_positive, check_probability
+from reticent.core.budget import check_budget
+from reticent.core.errors import InvalidArgument
+
+_SLACK = 1e-13
+"""Hundreds of times the rounding error of the few operations in any formula here."""
+
+_LOG_ORDER_RANGE = (-60.0, 60.0)
+"""Where ln(order - 1) is searched. Any order gives a true statement; the search only tightens."""
+
+
+def rho_from_epsilon(epsilon: float) -> float:
+    """The zCDP guarantee of any epsilon-DP release: epsilon^2 / 2 (Bun and Steinke, 2016)."""
+    return check_positive("epsilon", epsilon) ** 2 / 2 * (1 + _SLACK)
+
+
+def epsilon_from_rho(rho: float, *, delta: float) -> float:
+    """An epsilon for which any rho-zCDP release is (epsilon, delta)-DP.
+
+    At Renyi order a = 1 + b, Canonne, Kamath and Steinke (2020) give
+    epsilon = a rho + (ln(1/delta) - ln a) / b - ln(1 + 1/b).
+    """
+    rho, delta = check_positive("rho", rho), check_probability("delta", delta)
+
+    def at_order(b: float) -> float:
+        return _sum_up((1 + b) * rho, -math.log(delta) / b, -math.log1p(b) / b, -math.log1p(1 / b))
+
+    return max(0.0, _least_over_orders(at_order))
+
+
+def delta_from_rho(rho: float, *, epsilon: float) -> float:
+    """A delta for which any rho-zCDP release is (epsilon, delta)-DP: the same formula, solved."""
+    rho, epsilon = check_positive("rho", rho), check_positive("epsilon", epsilon)
+
+    def log_at_order(b: float) -> float:
+        return _sum_up(b * (1 + b) * rho, -b * epsilon, -b * math.log1p(1 / b), -math.log1p(b))
+
+    # Zero would claim pure DP, and subnormal numbers have lost their precision.
+    return min(1.0, max(1e-300, math.exp(_least_over_orders(log_at_order)) * (1 + _SLACK)))
+
+
+def rho_within(epsilon: float, *, delta: float) -> float:
+    """A rho, as large as that formula allows, at which any release is (epsilon, delta)-DP."""
+    epsilon, delta = check_positive("epsilon", epsilon), check_probability("delta", delta)
+
+    def negated_at_order(b: float) -> float:
+        excess = _sum_up(-epsilon, -math.log(delta) / b, -math.log1p(b) / b, -math.log1p(1 / b))
+        return excess / (1 + b)
+
+    return max(0.0, -_least_over_orders(negated_at_order) * (1 - _SLACK))
+
+
+def attacker_success(
+    *, epsilon: float | None = None, rho: float | None = None, delta: float = 0.0
+) -> float:
+    """The most often that anyone can tell two neighbouring tables apart, from even odds.
+
+    The attacker knows both tables, and so every other row. Under (epsilon, delta)-DP the chance
+    is at most (e^epsilon + delta) / (e^epsilon + 1). Under zCDP, a guess that is right with chance
+    s on average has a symmetrised KL divergence of at least (2s - 1) ln(s / (1 - s)), by
+    convexity, and that may not exceed rho.
+    """
+    budget = check_budget(epsilon, rho)
+    delta = check_delta(delta, beside_epsilon=budget.currency == "epsilon")
+    log_odds = amount = float(budget.amount)
+    if budget.currency == "rho":
+        low, log_odds = 0.0, amount + 2 * math.sqrt(amount) + 1
+        for _ in range(200):
+            middle = (low + log_odds) / 2
+            if middle * math.tanh(middle / 2) < amount:
+                low = middle
+            else:
+                log_odds = middle
+    against = math.exp(-log_odds)
+    return min(1.0, (1 + delta * against) / (1 + against) * (1 + _SLACK))
+
+
+def check_delta(value: object, *, beside_epsilon: bool) -> float:
+    """The delta of (epsilon, delta)-DP, which may be 0."""
+    delta = check_number("delta", value)
+    if not 0 <= delta < 1:
+        raise InvalidArgument(f"delta must be at least 0 and below 1, not {delta:g}")
+    if delta and not beside_epsilon:
+        raise InvalidArgument("delta goes with epsilon: give epsilon, or leave delta out")
+    return delta
+
+
+def _sum_up(*terms: float) -> float:
+    """A sum that is not below the true one, however its terms cancel."""
+    return math.fsum(terms) + _SLACK * math.fsum(map(abs, terms))
+
+
+def _least_over_orders(function: Callable[[float], float]) -> float:
+    """A near-least value of a function of b > 0 that falls and then rises."""
+    low, high = _LOG_ORDER_RANGE
+    for _ in range(10):
+        points = [low + (high - low) * index / 12 for index in range(13)]
+        least, best = min((function(math.exp(point)), point) for point in points)
+        low, high = best - (high - low) / 12, best + (high - low) / 12
+    return least
