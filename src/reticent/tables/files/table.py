@@ -1,0 +1,44 @@
+"""What the reader of each format provides."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Protocol
+from unicodedata import normalize
+
+import polars as pl
+
+from reticent.tables.cells import SPACES
+from reticent.tables.files.dialect import Dialect
+from reticent.tables.files.findings import Findings
+
+SAMPLE_BYTES = 2**18
+SAMPLE_ROWS = 1000
+
+
+class Table(Protocol):
+    """A file of one format, with its dialect resolved."""
+
+    dialect: Dialect
+    columns: tuple[str, ...]
+    notes: list[str]
+
+    def cells(
+        self, positions: Sequence[int], numbers: Collection[int], findings: Findings
+    ) -> Iterator[pl.DataFrame]:
+        """Runs of rows, with a column named `str(position)` for each of the positions.
+
+        Cells are as stored. Those in `numbers` are wanted only as numbers, and may come as such.
+        """
+
+
+def text_frame(rows: Sequence[Sequence[str | None]], positions: Sequence[int]) -> pl.DataFrame:
+    """The cells at `positions`, null where a row is too short."""
+    columns = [
+        pl.Series(str(i), [row[i] if i < len(row) else None for row in rows], pl.String)
+        for i in positions
+    ]
+    return pl.DataFrame(columns, height=len(rows))
+
+
+def folded(name: str) -> str:
+    """A column's name without letter case and spaces."""
+    return normalize("NFC", name.casefold()).translate(dict.fromkeys(map(ord, SPACES)))

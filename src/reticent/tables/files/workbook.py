@@ -1,0 +1,158 @@
+"""One sheet of an xlsx workbook.
+
+Guarantee: rows and columns keep their places on the sheet, and no type is inferred from a column,
+so each cell is read alone.
+"""
+
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Literal
+
+import fastexcel
+import polars as pl
+
+from reticent.core.suggestions import suggest
+from reticent.tables.cells import as_text
+from reticent.tables.files import layout, limits
+from reticent.tables.files.detection import detect_decimal
+from reticent.tables.files.dialect import Dialect
+from reticent.tables.files.findings import Findings, Oddity
+from reticent.tables.files.source import Source
+from reticent.tables.files.table import SAMPLE_ROWS
+
+_DIMENSION = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
+
+
+class WorkbookTable:
+    def __init__(self, source: Source, known: Dialect) -> None:
+        self._source = source
+        self.notes: list[str] = []
+        with self._errors_explained():
+            whole = source.whole()
+            with zipfile.ZipFile(io.BytesIO(whole) if isinstance(whole, bytes) else whole) as book:
+                self._check_size(book)
+            self._book = fastexcel.read_excel(whole)
+            self._sheet = self._choose_sheet(known.sheet)
+            self._text = self._load("string")
+            # Text loses a number's last digits, and a float cannot tell "1.234" from 1.234. Only
+            # the cells stored as numbers or as true and false can be loaded as Boolean.
+            self._stored_as_number = self._load("boolean")
+            self._floats = self._load("float")
+        self.dialect = replace(known, sheet=self._sheet)
+        head = self._text.head((known.skip or 0) + SAMPLE_ROWS).fill_null("").rows()
+        if not known.pinned:
+            self._detect(head)
+        self.columns = layout.column_names(source, head, self.dialect)
+        if self.dialect.names is None:
+            # The sheet is as wide as its widest row; the table ends with its last name.
+            named = [i for i, cell in enumerate(head[self.dialect.skip or 0]) if cell.strip()]
+            self.columns = self.columns[: max(named, default=0) + 1]
+
+    def _detect(self, head: Sequence[layout.Row]) -> None:
+        self.dialect = layout.detect_layout(self._source, head, self.dialect)
+        first = layout.first_data_line(self.dialect)
+        if self.dialect.totals is None:
+            rows = [*head[first:], *self._text[len(head) :].tail(100).fill_null("").rows()]
+            self.dialect = replace(self.dialect, totals=layout.detect_totals(rows))
+        if self.dialect.decimal is None:
+            typed = (
+                text.filter(is_number.is_null()).drop_nulls().head(SAMPLE_ROWS)
+                for text, is_number in zip(
+                    self._text[first:], self._stored_as_number[first:], strict=True
+                )
+            )
+            self.dialect = replace(self.dialect, decimal=detect_decimal(self._source, typed, None))
+
+    def _check_size(self, book: zipfile.ZipFile) -> None:
+        if "xl/workbook.xml" not in book.namelist():
+            self._source.refuse("it is a zip archive but not xlsx; unpack it, or save it as xlsx")
+        if sum(part.file_size for part in book.infolist()) > limits.MAX_WORKBOOK_BYTES:
+            self._source.refuse(
+                f"it unpacks to more than the limit of {limits.MAX_WORKBOOK_BYTES / 2**30:g} GiB"
+                " for a workbook; save the sheet as CSV"
+            )
+        for name in book.namelist():
+            if name.startswith("xl/worksheets/") and name.endswith(".xml"):
+                with book.open(name) as part:
+                    corner = _DIMENSION.search(part.read(2**14))
+                if (
+                    corner
+                    and _column_number(corner[1]) * int(corner[2]) > limits.MAX_WORKBOOK_CELLS
+                ):
+                    self._source.refuse(
+                        f"a sheet reaches to cell {(corner[1] + corner[2]).decode()}, past the limit"
+                        f" of {limits.MAX_WORKBOOK_CELLS:,} cells; save the table alone, or as CSV"
+                    )
+
+    def _choose_sheet(self, wanted: str | None) -> str:
+        names = self._book.sheet_names
+        if wanted is not None:
+            same = [name for name in names if name.strip().casefold() == wanted.strip().casefold()]
+            if not same:
+                self._source.refuse(f"it has no sheet {wanted!r}; {suggest(wanted, names)}")
+            return wanted if wanted in same else same[0]
+        if len(names) == 1:
+            return names[0]
+        sheets = (self._book.load_sheet(name, header_row=None, n_rows=0) for name in names)
+        used = [sheet.name for sheet in sheets if sheet.visible == "visible" and sheet.total_height]
+        if len(used) > 1:
+            self.notes.append(
+                f"the sheet {used[0]!r} was read; choose another of"
+                f" {', '.join(map(repr, used))} with --sheet"
+            )
+        return (used or names)[0]
+
+    def _load(self, dtype: Literal["string", "boolean", "float"]) -> pl.DataFrame:
+        """The sheet from its cell A1, so that a stray cell in a margin moves nothing."""
+        sheet = self._book.load_sheet(self._sheet, header_row=None, skip_rows=0, dtypes=dtype)
+        frame = sheet.to_polars()
+        if frame.width == 0:
+            return frame
+        margin = sheet.selected_columns[0].absolute_index
+        columns = [frame.to_series().clear(frame.height)] * margin + frame.get_columns()
+        return pl.DataFrame([column.alias(str(i)) for i, column in enumerate(columns)])
+
+    def cells(
+        self, positions: Sequence[int], numbers: Collection[int], findings: Findings
+    ) -> Iterator[pl.DataFrame]:
+        first = layout.first_data_line(self.dialect)
+        keep = []
+        for number, row in enumerate(self._text[first:].fill_null("").iter_rows(), first + 1):
+            is_total = bool(self.dialect.totals) and layout.is_total(row)
+            if is_total:
+                findings.add(Oddity.TOTAL, number)
+            keep.append(not is_total and not layout.is_blank(row))
+        kept = pl.Series(keep, dtype=pl.Boolean)
+        columns = [self._column(position)[first:].filter(kept) for position in positions]
+        yield pl.DataFrame(columns, height=sum(keep))
+
+    def _column(self, position: int) -> pl.Series:
+        """A column as text, with every digit of its numbers, written with the dialect's mark."""
+        name = str(position)
+        if position >= self._text.width:
+            return pl.Series(name, [None] * self._text.height, pl.String)
+        parts = {"text": self._text, "is": self._stored_as_number, "float": self._floats}
+        frame = pl.DataFrame({key: part[name] for key, part in parts.items()})
+        text, exact = pl.col("text"), as_text(pl.col("float"), pl.Float64())
+        return frame.select(
+            pl.when(pl.col("is").is_not_null() & ~text.is_in(["true", "false"]))
+            .then(exact.str.replace(".", self.dialect.decimal or ".", literal=True))
+            .otherwise(text.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "${1}"))
+            .alias(name)
+        ).to_series()
+
+    @contextmanager
+    def _errors_explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+            self._source.refuse("it is cut short, damaged or not xlsx; save the workbook again")
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
