@@ -9,6 +9,7 @@ alone. Detection does look at the data, which is why results record the dialect.
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import polars as pl
 
@@ -21,7 +22,9 @@ from reticent.tables.files.findings import Findings
 from reticent.tables.files.json_lines import JsonLinesTable
 from reticent.tables.files.sampling import with_text_form
 from reticent.tables.files.source import Source
-from reticent.tables.files.table import Table, folded
+from reticent.tables.files.table import Table, folded, frame_of, text_frame
+
+Wanted = Mapping[str, Kind | tuple[str, Kind]]
 
 
 class TableFile:
@@ -44,7 +47,7 @@ class TableFile:
 
     def resolve(self, name: str) -> str:
         """The file's spelling of a column's name. Letter case and spaces do not matter."""
-        position = self._position(name)
+        position = self._position(name)  # which may add a column to JSON Lines
         return self.columns[position]
 
     def _position(self, name: str) -> int:
@@ -67,35 +70,37 @@ class TableFile:
             hint = f"it seems to have no header, so give --names or --header, or {hint}"
         raise InvalidArgument(f"{self._source.name} has no column {name!r}; {hint}")
 
-    def read(self, wanted: Mapping[str, Kind | tuple[str, Kind]]) -> pl.DataFrame:
+    def read(self, wanted: Wanted) -> pl.DataFrame:
         """The wanted columns of every row, under the names asked for. No others are parsed.
 
         `{"age": "number"}` reads the column age; `{"group": ("age", "key")}` reads it under another
         name, so that one column can serve as two kinds. With nothing wanted, the frame has no
         columns but still has the table's height.
         """
-        pairs = {
-            alias: (alias, want) if isinstance(want, str) else want
-            for alias, want in wanted.items()
-        }
-        readers = [
-            ColumnReader(alias, self.resolve(name), self._position(name), kind, self.dialect)
-            for alias, (name, kind) in pairs.items()
-        ]
+        batches = list(self.batches(wanted))
+        if not wanted:
+            return pl.DataFrame(height=sum(batch.height for batch in batches))
+        return pl.concat(batches, rechunk=False)
+
+    def batches(self, wanted: Wanted) -> Iterator[pl.DataFrame]:
+        """What `read` returns, in one or more runs of rows. Notes and refusals come at the end."""
+        readers = []
+        for alias, want in wanted.items():
+            name, kind = (alias, want) if isinstance(want, str) else want
+            position = self._position(name)
+            readers.append(
+                ColumnReader(self.columns[position], position, kind, self.dialect, alias)
+            )
         positions = sorted({reader.position for reader in readers})
         as_text = {reader.position for reader in readers if reader.kind in ("text", "key")}
-        numbers = {reader.position for reader in readers} - as_text
-        height = 0
-        for cells in self.stored_cells(positions, numbers):
-            height += cells.height
-            for reader in readers:
-                reader.add(cells)
-        columns = [reader.finish() for reader in readers]
-        for reader, column in zip(readers, columns, strict=True):
-            if self._given.decimal is None and (doubt := reader.doubt_about_decimal(column)):
+        for cells in chain(
+            [text_frame([], positions)], self.stored_cells(positions, set(positions) - as_text)
+        ):
+            yield frame_of([reader.interpret(cells) for reader in readers], cells.height)
+        for reader in readers:
+            if self._given.decimal is None and (doubt := reader.doubt_about_decimal()):
                 self._source.refuse(doubt)
-            self._note(*reader.notes(column))
-        return pl.DataFrame(columns, height=height)
+            self._note(*reader.notes())
 
     def stored_cells(
         self, positions: Sequence[int], numbers: Collection[int] = ()

@@ -36,7 +36,12 @@ def text_frame(rows: Sequence[Sequence[str | None]], positions: Sequence[int]) -
         pl.Series(str(i), [row[i] if i < len(row) else None for row in rows], pl.String)
         for i in positions
     ]
-    return pl.DataFrame(columns, height=len(rows))
+    return frame_of(columns, len(rows))
+
+
+def frame_of(columns: Sequence[pl.Series], height: int) -> pl.DataFrame:
+    """A frame that keeps its height even with no columns."""
+    return pl.DataFrame(columns) if columns else pl.DataFrame(height=height)
 
 
 def folded(name: str) -> str:

@@ -23,7 +23,7 @@ from reticent.tables.files.detection import detect_decimal
 from reticent.tables.files.dialect import Dialect
 from reticent.tables.files.findings import Findings, Oddity
 from reticent.tables.files.source import Source
-from reticent.tables.files.table import SAMPLE_ROWS
+from reticent.tables.files.table import SAMPLE_ROWS, frame_of
 
 _DIMENSION = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
 
@@ -85,8 +85,8 @@ class WorkbookTable:
                     and _column_number(corner[1]) * int(corner[2]) > limits.MAX_WORKBOOK_CELLS
                 ):
                     self._source.refuse(
-                        f"a sheet reaches to cell {(corner[1] + corner[2]).decode()}, past the limit"
-                        f" of {limits.MAX_WORKBOOK_CELLS:,} cells; save the table alone, or as CSV"
+                        f"a sheet reaches to cell {(corner[1] + corner[2]).decode()}, past the"
+                        f" limit of {limits.MAX_WORKBOOK_CELLS:,} cells; save the table as CSV"
                     )
 
     def _choose_sheet(self, wanted: str | None) -> str:
@@ -129,7 +129,7 @@ class WorkbookTable:
             keep.append(not is_total and not layout.is_blank(row))
         kept = pl.Series(keep, dtype=pl.Boolean)
         columns = [self._column(position)[first:].filter(kept) for position in positions]
-        yield pl.DataFrame(columns, height=sum(keep))
+        yield frame_of(columns, sum(keep))
 
     def _column(self, position: int) -> pl.Series:
         """A column as text, with every digit of its numbers, written with the dialect's mark."""
