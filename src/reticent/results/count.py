@@ -1,0 +1,15 @@
+"""A private count."""
+
+from dataclasses import dataclass
+
+from reticent.results.estimate import Estimate
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Count(Estimate):
+    """A number of records. `value` is never negative."""
+
+    kind = "count"
+
+    raw: float
+    """The noisy count as drawn. It is unbiased, so use it to add counts up."""

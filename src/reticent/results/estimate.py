@@ -1,0 +1,43 @@
+"""What the one-number releases share."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from reticent.results.release import Measure, Release
+from reticent.results.summary import format_number
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Estimate(Release):
+    """One private number, and an interval that means what `coverage` says."""
+
+    value: float
+    lower: float
+    upper: float
+
+    def _measures(self) -> list[Measure]:
+        return [Measure(self.kind, self.value, self.lower, self.upper)]
+
+    def _draw(self, ax: "Axes") -> None:
+        from reticent.results.plotting import MAIN, MUTED
+
+        ax.plot([self.lower, self.upper], [0, 0], "|-", color=MAIN, linewidth=2, markersize=14)
+        ax.plot([self.value], [0], "o", color=MAIN, markersize=9)
+        labels = [(self.value, 14, "center", MAIN)]
+        labels += [(self.lower, -24, "right", MUTED), (self.upper, -24, "left", MUTED)]
+        for figure, rise, side, colour in labels:
+            ax.annotate(
+                format_number(figure),
+                (figure, 0),
+                xytext=(0, rise),
+                textcoords="offset points",
+                ha=side,
+                color=colour,
+            )
+        ax.margins(x=0.3)
+        ax.set_yticks([])
+        ax.spines["left"].set_visible(False)
+        ax.set_xlabel(str(self.coverage), fontsize=8, wrap=True)

@@ -1,0 +1,12 @@
+"""A private proportion."""
+
+from dataclasses import dataclass
+
+from reticent.results.estimate import Estimate
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Proportion(Estimate):
+    """The share of records that say yes, from 0 to 1."""
+
+    kind = "proportion"
