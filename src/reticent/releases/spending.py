@@ -1,14 +1,17 @@
-"""The one path from a public function to a result: check, charge, measure."""
+"""The one path from a public function to a result: check, measure, charge."""
 
+import json
+from os import PathLike
 from typing import TYPE_CHECKING
 
-from reticent.core.budget import check_budget, check_neighbours
+from reticent.core.budget import Budget, Neighbours, check_budget, check_neighbours
 from reticent.noise.source import Randomness
 from reticent.releases.statistic import Released, Run, Statistic
 from reticent.results.release import Guarantee
 from reticent.tables.arrays import as_column
 
 if TYPE_CHECKING:
+    from reticent.ledger.account import Account
     from reticent.ledger.ledger import Ledger
 
 
@@ -19,12 +22,16 @@ def release(
     epsilon: float | None,
     rho: float | None,
     neighbours: str,
-    ledger: "Ledger | None",
+    ledger: "Ledger | str | PathLike[str] | None",
     seed: int | None,
 ) -> Released:
-    """Release `statistic` of the column `x`."""
+    """Release `statistic` of the column `x`.
+
+    A column has no name to be known by, so each call is charged, and none is replayed.
+    """
     budget, relation = check_budget(epsilon, rho), check_neighbours(neighbours)
     randomness = Randomness(seed)
+    account = None if ledger is None else _account(ledger, statistic.kind, budget, relation, seed)
     guarantee = Guarantee(
         epsilon=float(budget.amount) if rho is None else None,
         rho=None if rho is None else float(budget.amount),
@@ -32,6 +39,23 @@ def release(
         seeded=randomness.seeded,
     )
     column = as_column(x, statistic.reading(relation))
-    if ledger is not None:
-        raise NotImplementedError
-    return statistic.measure(column, Run(budget, relation, randomness, guarantee))
+    result = statistic.measure(column, Run(budget, relation, randomness, guarantee))
+    if account is not None:
+        from reticent.ledger.notices import today
+
+        account.settle(json.dumps(result.to_dict(), allow_nan=False), today())
+    return result
+
+
+def _account(
+    ledger: object, name: str, budget: Budget, neighbours: Neighbours, seed: int | None
+) -> "Account":
+    """The release's account with a ledger that can afford it."""
+    from reticent.ledger.account import Account, ledger_path, refuse_seed
+    from reticent.ledger.terms import Charge, Cost
+
+    refuse_seed(seed)
+    charge = Charge(name, None, Cost(budget), neighbours, None, ())
+    account = Account(ledger_path(ledger), None, charge)
+    account.forecast()
+    return account

@@ -1,0 +1,115 @@
+"""What a ledger fixes for life, and what a release costs under it. All arithmetic is exact."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from reticent.core.arguments import check_number
+from reticent.core.budget import Budget, Neighbours, as_written, check_budget
+from reticent.core.errors import BudgetExceeded, InvalidArgument
+
+
+@dataclass(frozen=True)
+class Cost:
+    """An epsilon or a rho, with a delta. Each of the three adds up over releases."""
+
+    budget: Budget
+    delta: Fraction = Fraction(0)
+
+    def __str__(self) -> str:
+        amount = f"{self.budget.currency} = {in_full(self.budget.amount)}"
+        return f"{amount}, delta = {in_full(self.delta)}" if self.delta else amount
+
+
+def in_full(amount: Fraction) -> str:
+    """Enough digits to show why an amount does not fit."""
+    return repr(float(amount)).removesuffix(".0")
+
+
+def check_cost(epsilon: object, rho: object, delta: object) -> Cost:
+    """The cost given by exactly one of `epsilon` and `rho`, and perhaps a `delta`."""
+    budget = check_budget(epsilon, rho)
+    chance = 0.0 if delta is None else check_number("delta", delta)
+    if not (chance == 0 or 1e-100 <= chance < 1):
+        raise InvalidArgument(
+            f"delta must be 0, or between 1e-100 and 1, not {chance:g}; "
+            "choose it far below one over the number of people, such as 1e-7"
+        )
+    return Cost(budget, as_written(chance))
+
+
+@dataclass(frozen=True)
+class Charge:
+    """A release as the accountant sees it: a description, never data."""
+
+    name: str
+    settings: str | None
+    """With the name, what a stored release is known by. With None it is never replayed."""
+    cost: Cost
+    neighbours: Neighbours
+    person: str | None
+    items: tuple[tuple[str, Fraction], ...]
+    """Each step and its share of the cost."""
+
+
+@dataclass(frozen=True)
+class Terms:
+    """A lifetime limit and one unit of privacy."""
+
+    limit: Cost
+    neighbours: Neighbours
+    person: str | None
+
+    def price(self, charge: Charge) -> Cost:
+        """The cost of a release in this ledger's currency, or a refusal if it has none.
+
+        Guarantee: epsilon-DP implies (epsilon^2 / 2)-zCDP (Bun and Steinke, 2016), while zCDP
+        implies no epsilon. A release's delta bounds the chance of an event outside which its pure
+        or concentrated guarantee holds, so it carries over unchanged, and deltas add. The sums
+        stay valid when each cost is chosen after seeing earlier results (Whitehouse et al., 2023).
+        """
+        if charge.neighbours != self.neighbours:
+            raise InvalidArgument(
+                f"the ledger counts costs for neighbours = {self.neighbours!r}, and this release "
+                f"has {charge.neighbours!r}; use the ledger's"
+            )
+        if charge.person != self.person:
+            raise InvalidArgument(
+                f"the ledger protects {describe_unit(self.person)}, and this release protects "
+                f"{describe_unit(charge.person)}; a ledger keeps one unit of privacy"
+            )
+        budget = charge.cost.budget
+        if budget.currency == self.limit.budget.currency:
+            return charge.cost
+        if budget.currency == "rho":
+            raise InvalidArgument(
+                "the ledger's limit is an epsilon, which no rho can be charged to; "
+                "give this release an epsilon"
+            )
+        return Cost(Budget("rho", budget.amount**2 / 2), charge.cost.delta)
+
+    def total(self, costs: list[Cost]) -> Cost:
+        """The sum of costs in this ledger's currency."""
+        amount = sum((cost.budget.amount for cost in costs), Fraction(0))
+        delta = sum((cost.delta for cost in costs), Fraction(0))
+        return Cost(Budget(self.limit.budget.currency, amount), delta)
+
+    def left_after(self, spent: Cost) -> Cost:
+        """What the limit still allows."""
+        amount = self.limit.budget.amount - spent.budget.amount
+        return Cost(Budget(spent.budget.currency, amount), self.limit.delta - spent.delta)
+
+    def admit(self, charge: Charge, spent: Cost) -> Cost:
+        """The price of a release, if it fits in what is left."""
+        price, left = self.price(charge), self.left_after(spent)
+        if price.budget.amount > left.budget.amount or price.delta > left.delta:
+            no_delta = ", delta = 0" if price.delta and not left.delta else ""
+            raise BudgetExceeded(
+                f"this release costs {price}, and the ledger has {left}{no_delta} left of its "
+                f"limit of {self.limit}; nothing was spent or shown"
+            )
+        return price
+
+
+def describe_unit(person: str | None) -> str:
+    """The unit of privacy, in words."""
+    return "each row" if person is None else f"each person in column {person!r}"
