@@ -1,0 +1,161 @@
+"""The least error with which anyone can estimate a smooth density (slides 27, 28 and 30).
+
+The class holds the densities on [0, 1] whose derivative of order `smoothness` has an L2 norm of at
+most `radius`. The packing is periodic, so the floor holds for the periodic class as well.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from reticent.core.arguments import check_positive, check_whole
+from reticent.core.arrays import Floats
+from reticent.core.budget import Neighbours
+from reticent.core.errors import InvalidArgument
+from reticent.limits.constraint import Bound, Constraint, best_bound, check_constraint, check_rows
+from reticent.limits.two_point import coupling_error, hellinger_error
+
+MOST_SMOOTHNESS = 8
+_MOST_RADIUS = 1e15
+
+
+@dataclass(frozen=True, kw_only=True)
+class SobolevPacking:
+    """2^bumps densities: the uniform one plus a bump of either sign in each of equal cells.
+
+    The bump is g(u) = sin(pi u)^smoothness cos(pi u). Its mean is 0, and its derivatives below the
+    order `smoothness` vanish at both ends, so that bumps join smoothly.
+    """
+
+    smoothness: int
+    radius: float
+    bumps: int
+
+    def __post_init__(self) -> None:
+        smoothness, radius = check_class(self.smoothness, self.radius)
+        object.__setattr__(self, "smoothness", smoothness)
+        object.__setattr__(self, "radius", radius)
+        object.__setattr__(self, "bumps", check_whole("bumps", self.bumps))
+
+    @property
+    def amplitude(self) -> float:
+        """The largest multiple of the bump that leaves a density of the class."""
+        _, _, peak, roughness = _bump_norms(self.smoothness)
+        return min(1 / peak, self.radius / (roughness * math.pow(self.bumps, self.smoothness)))
+
+    @property
+    def flip_variation(self) -> float:
+        """The total variation between two members that differ in one sign."""
+        return self.amplitude * _bump_norms(self.smoothness)[0] / self.bumps
+
+    @property
+    def flip_squared_distance(self) -> float:
+        """The squared L2 distance between two members that differ in one sign."""
+        return 4 * self.amplitude**2 * _bump_norms(self.smoothness)[1] / self.bumps
+
+    def member(self, signs: Sequence[int]) -> Callable[[ArrayLike], Floats]:
+        """The density with these signs, each 1 or -1."""
+        heights = np.array(signs, dtype=float)
+        if heights.shape != (self.bumps,) or (np.abs(heights) != 1).any():
+            raise InvalidArgument(f"signs must be {self.bumps:,} numbers, each 1 or -1")
+
+        def pdf(points: ArrayLike) -> Floats:
+            scaled = np.asarray(points, dtype=float) * self.bumps
+            cell = np.clip(scaled, 0, self.bumps - 1).astype(int)
+            angle = np.pi * (scaled - cell)
+            bump = self.amplitude * heights[cell] * np.sin(angle) ** self.smoothness * np.cos(angle)
+            return np.where((scaled >= 0) & (scaled <= self.bumps), np.maximum(0, 1 + bump), 0.0)
+
+        return pdf
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class DensityFloor(Bound):
+    """A floor, with the packing that proves it."""
+
+    packing: SobolevPacking
+
+
+def density_floor(
+    *,
+    n: int,
+    smoothness: int,
+    radius: float,
+    epsilon: float | None = None,
+    delta: float = 0.0,
+    rho: float | None = None,
+    neighbours: Neighbours = "replace",
+) -> DensityFloor:
+    """A floor on any estimator's expected squared L2 error, at the worst density of the class.
+
+    By Assouad's lemma, each bump costs half of `flip_squared_distance` times the least error of a
+    test of its sign.
+    """
+    constraint, n = check_constraint(epsilon, delta, rho, neighbours), check_rows(n)
+    smoothness, radius = check_class(smoothness, radius)
+
+    def packing(bumps: int) -> SobolevPacking:
+        return SobolevPacking(smoothness=smoothness, radius=radius, bumps=bumps)
+
+    def risk(bumps: int) -> float:
+        flip = packing(bumps)
+        error = hellinger_error(n, flip.flip_squared_distance / 4)  # as sqrt(1 - x) >= 1 - x
+        if constraint.private:
+            error = max(error, coupling_error(n, flip.flip_variation, constraint))
+        return bumps * flip.flip_squared_distance * error / 2
+
+    guess = _closed_form_bumps(n, smoothness, radius, constraint)
+    tried = np.unique(np.ceil(guess * np.geomspace(0.3, 1.5, 48))).astype(int).tolist()
+    value, best = max((risk(bumps), bumps) for bumps in [*tried, guess])
+    risks = {
+        "Assouad, best number of bumps": value,
+        "Assouad, closed form": guess * packing(guess).flip_squared_distance / 8,
+    }
+    bound = best_bound(
+        "worst expected squared L2 error of any estimator",
+        risks,
+        f"{n:,} independent records from one of the {describe_class(smoothness, radius)}",
+        constraint,
+    )
+    return DensityFloor(**vars(bound), packing=packing(best))
+
+
+def check_class(smoothness: object, radius: object) -> tuple[int, float]:
+    """The two numbers that name a Sobolev class."""
+    size = check_positive("radius", radius)
+    if size > _MOST_RADIUS:
+        raise InvalidArgument(f"radius must be at most {_MOST_RADIUS:g}, not {size:g}")
+    return check_whole("smoothness", smoothness, most=MOST_SMOOTHNESS), size
+
+
+def describe_class(smoothness: int, radius: float) -> str:
+    """The class in words."""
+    return f"densities on [0, 1] whose derivative of order {smoothness} has L2 norm <= {radius:g}"
+
+
+def _bump_norms(smoothness: int) -> tuple[float, float, float, float]:
+    """The bump's L1 norm, squared L2 norm and peak, and the L2 norm of its top derivative.
+
+    The bump is the derivative of sin^power / (power pi), whose Fourier terms are binomial.
+    """
+    power = smoothness + 1
+    waves = sum(math.comb(power, k) ** 2 * (power - 2 * k) ** (2 * power) for k in range(power + 1))
+    return (
+        2 / (math.pi * power),
+        math.comb(2 * smoothness, smoothness) / (4**smoothness * 2 * power),
+        math.sqrt(smoothness**smoothness / power**power),
+        math.pi**smoothness * math.sqrt(waves / 4**power) / power,
+    )
+
+
+def _closed_form_bumps(n: int, smoothness: int, radius: float, constraint: Constraint) -> int:
+    """Enough bumps that no test of one sign errs less than a quarter of the time."""
+    area, energy, peak, roughness = _bump_norms(smoothness)
+    size = radius / roughness
+    enough = math.pow(8 * n * size**2 * energy, 1 / (2 * smoothness + 1))
+    if constraint.private:
+        enough = min(enough, math.pow(2 * n * constraint.leak * size * area, 1 / (smoothness + 1)))
+    return max(1, math.ceil(max(enough, math.pow(size * peak, 1 / smoothness))))

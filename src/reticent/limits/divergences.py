@@ -1,0 +1,73 @@
+"""Distances between laws of one record (Lalanne 2023, slides 14 and 29)."""
+
+import math
+
+import numpy as np
+
+from reticent.core.arguments import check_positive
+from reticent.core.arrays import Floats
+from reticent.limits.laws import Law, Laws, read_laws
+
+
+def total_variation(p: Law, q: Law) -> float:
+    """The largest gap between the chances that `p` and `q` give to one event."""
+    return float(variation(*read_laws([p, q]).masses))
+
+
+def kl_divergence(p: Law, q: Law) -> float:
+    """KL(p || q), in nats. It is infinite where `q` misses what `p` can produce."""
+    laws = read_laws([p, q])
+    return _total(laws, kl_terms(*laws.logs))
+
+
+def renyi_divergence(p: Law, q: Law, *, order: float) -> float:
+    """ln(sum of p^order q^(1 - order)) / (order - 1). Order 1 is KL; `math.inf` is allowed."""
+    if order != math.inf and check_positive("order", order) == 1:
+        return kl_divergence(p, q)
+    laws = read_laws([p, q])
+    log_p, log_q = laws.logs[:, laws.logs[0] > -np.inf]
+    ratios = log_p - log_q
+    if order == math.inf:
+        return math.inf if _grows_at_an_end(laws, ratios) else max(0.0, float(ratios.max()))
+    terms = log_p + (order - 1) * ratios
+    top = float(terms.max())
+    if not math.isfinite(top):
+        return math.inf
+    return max(0.0, (top + math.log(_total(laws, np.exp(terms - top)))) / (order - 1))
+
+
+def variation(p: Floats, q: Floats) -> Floats:
+    """Total variation between masses, along the last axis."""
+    return np.asarray(np.minimum(1.0, np.abs(p - q).sum(axis=-1) / 2))
+
+
+def hellinger_gap(p: Floats, q: Floats) -> float:
+    """1 - sum of sqrt(p q), without cancellation when the laws are close."""
+    roots = np.sqrt(p) + np.sqrt(q)
+    return min(1.0, float((((p - q)[roots > 0] / roots[roots > 0]) ** 2).sum()) / 2)
+
+
+def kl_terms(log_p: Floats, log_q: Floats) -> Floats:
+    """p ln(p/q) - p + q at each point: terms that sum to KL and are never negative."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        p, q, x = np.exp(log_p), np.exp(log_q), log_p - log_q
+        series = q * x**2 * (1 / 2 + x * (1 / 3 + x * (1 / 8 + x / 30)))
+        terms = np.where(np.abs(x) < 1e-3, series, p * x - p + q)
+    return np.where(log_p == -np.inf, q, np.where(log_q == -np.inf, np.inf, terms))
+
+
+def _total(laws: Laws, terms: Floats) -> float:
+    """A sum of terms, or infinity if they have not died out at the far end of a tail."""
+    total = float(terms.sum())
+    if laws.continuous:
+        for end, term in zip(laws.continuous[0].support, terms[[0, -1]], strict=True):
+            if math.isinf(end) and term > 1e-12 * total:
+                return math.inf
+    return total
+
+
+def _grows_at_an_end(laws: Laws, ratios: Floats) -> bool:
+    """Whether a log ratio is still climbing where the nodes stop."""
+    if not laws.continuous or not np.isfinite(ratios).all():
+        return False
+    return bool(ratios[0] > ratios[12] + 1e-3 or ratios[-1] > ratios[-13] + 1e-3)
