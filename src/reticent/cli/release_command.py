@@ -1,0 +1,152 @@
+"""What the single-statistic commands share. Each is a publication of one statistic."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from reticent.cli.file_options import file_options
+from reticent.cli.notices import notices_on_stderr
+from reticent.cli.output import Command, output_options, progress_bar, show
+from reticent.core.arguments import check_positive
+from reticent.core.budget import NEIGHBOURS, check_neighbours
+from reticent.core.errors import InvalidArgument
+from reticent.ledger.terms import Cost, check_cost
+from reticent.publication.filters import parse_where
+from reticent.publication.grouping import parse_grouping, split_keys
+from reticent.publication.releasing import release
+from reticent.publication.specification import Item, Specification, check_text, check_unit
+from reticent.releases.statistic import Statistic
+from reticent.results.release import Release
+from reticent.tables.sources import Source
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+seed_option = click.option(
+    "--seed", type=int, help="Repeat the same noise, for tests. The result is NOT private."
+)
+fresh_option = click.option(
+    "--fresh", is_flag=True, help="Draw and charge again, even if the ledger holds this release."
+)
+
+_OPTIONS = (
+    click.argument("file"),
+    click.option("--epsilon", type=float, help="The budget, under pure differential privacy."),
+    click.option("--rho", type=float, help="The budget, under zCDP."),
+    click.option(
+        "--neighbours",
+        default="add-remove",
+        show_default=True,
+        metavar=f"[{'|'.join(NEIGHBOURS)}]",
+        help="Under replace, the table's number of rows is public.",
+    ),
+    click.option(
+        "--by",
+        multiple=True,
+        metavar="COLUMN[=KEY,...]",
+        help="Release for each group; repeatable. Keys not listed come from --keys, or else are "
+        "selected privately, which needs --delta.",
+    ),
+    click.option("--keys", type=_FILE, help="A public CSV file of the groups' valid keys."),
+    click.option("--delta", type=float, help="The most chance that a rare key is selected."),
+    click.option(
+        "--where",
+        multiple=True,
+        metavar="CONDITION",
+        help="Keep rows that pass, such as 'age >= 18' or 'plan = A, B'; repeatable.",
+    ),
+    click.option("--min-count", type=float, help="Mark groups whose noisy count is lower."),
+    click.option("--suppress", is_flag=True, help="Leave out the figures of those groups."),
+    click.option("--person", metavar="COLUMN", help="Protect each person, not each row."),
+    click.option("--max-rows", type=int, help="The most rows kept for one person."),
+    click.option("--count-column", metavar="COLUMN", help="How many people each row stands for."),
+    click.option("--ledger", type=_FILE, help="Charge the release to this ledger, and store it."),
+    click.option(
+        "--limit",
+        metavar="LIMIT",
+        help="The lifetime limit of a new ledger: 3, or rho=0.5, or epsilon=3,delta=1e-6.",
+    ),
+    click.option("--name", help="The release's name in the ledger. Default: the file's stem."),
+    fresh_option,
+    seed_option,
+    click.option("--engine", help="What reads FILE, such as duckdb. FILE may be a database's URL."),
+    click.option("--table", help="The table, if FILE is a database."),
+    file_options,
+    output_options,
+)
+
+
+def release_options(command: Command) -> Command:
+    """Add FILE and the shared options. Pass them all on to `run_release`."""
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def run_release(statistic: Statistic[Release], column: str | None, **options: Any) -> None:
+    """Release `statistic` of `column`, or of the rows if that is None, and print it."""
+    cost = check_cost(options["epsilon"], options["rho"], options["delta"])
+    where, where_in_words = parse_where(options["where"])
+    min_count = options["min_count"]
+    item = Item(
+        name=statistic.kind if column is None else f"{statistic.kind} of {column}",
+        statistic=statistic,
+        column=column,
+        grouping=parse_grouping(_parse_by(options["by"], options["keys"]), options["keys"]),
+        where=where,
+        where_in_words=where_in_words,
+        min_count=None if min_count is None else check_positive("min_count", min_count),
+        suppress=options["suppress"],
+    )
+    file = options["file"]
+    stem = None if file == "-" or "://" in file else Path(file).stem
+    specification = Specification(
+        name=check_text("name", options["name"]) or options["table"] or stem,
+        source=_source(file, options),
+        unit=check_unit(options["person"], options["max_rows"], options["count_column"]),
+        cost=cost,
+        neighbours=check_neighbours(options["neighbours"]),
+        ledger=options["ledger"],
+        limit=None if options["limit"] is None else _parse_limit(options["limit"], cost),
+        items=(item,),
+    )
+    with notices_on_stderr(), progress_bar("Groups") as progress:
+        outcome = release(
+            specification, seed=options["seed"], fresh=options["fresh"], progress=progress
+        )
+    show(outcome.publication[item.name], as_json=options["as_json"], plot=options["plot"])
+
+
+def _source(file: str, options: dict[str, Any]) -> Source:
+    place = {
+        "url" if "://" in file else "path": file,
+        "engine": options["engine"],
+        "table": options["table"],
+        "dialect": options["dialect"].to_dict() or None,
+    }
+    return Source.from_dict({key: v for key, v in place.items() if v is not None}, Path())
+
+
+def _parse_by(texts: tuple[str, ...], keys_file: Path | None) -> dict[str, object] | None:
+    by: dict[str, object] = {}
+    for text in texts:
+        column, listed, keys = text.partition("=")
+        if column in by:
+            raise InvalidArgument(f"--by names {column!r} twice")
+        by[column] = split_keys(keys) if listed else "file" if keys_file else "private"
+    return by or None
+
+
+def _parse_limit(text: str, cost: Cost) -> Cost:
+    amounts: dict[str, float | None] = dict.fromkeys(("epsilon", "rho", "delta"))
+    try:
+        for part in text.split(","):
+            name, _, amount = part.rpartition("=")
+            amounts[name.strip() or cost.budget.currency] = float(amount)
+    except ValueError:
+        amounts.clear()
+    if len(amounts) != 3:
+        raise InvalidArgument(
+            f"--limit must be like 3, rho=0.5 or epsilon=3,delta=1e-6, not {text!r}"
+        )
+    return check_cost(**amounts)

@@ -1,0 +1,70 @@
+"""A commented release file to start from. It knows a table's form, and none of its cells."""
+
+import json
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+
+from reticent.publication.release_file import FORMAT_VERSION
+from reticent.publication.specification import seen_from
+from reticent.results.summary import printable
+from reticent.tables.files.dialect import Dialect
+
+_DRAFT = """\
+# A release file. Everything in it is public, so choose bounds and keys from what you know of the
+# subject, never by looking at the data. Check it with: reticent publish THIS_FILE --dry-run
+format_version = {version}
+# title = "The report's heading"
+# description = "A paragraph for its readers."
+
+[data]
+path = {path}
+# The columns:
+{columns}
+# If a person can have several rows, say so, or only single rows are protected:
+# person = "COLUMN"
+# max_rows = 5          # the most rows kept for one person; noise grows in proportion
+
+# How the file is read. Check it: with it pinned, no cell changes how another row is read.
+{dialect}
+
+[budget]
+# epsilon = 1.0         # REQUIRED: this release's cost, which statistics share by weight; or rho
+# delta = 1e-7          # only if keys are selected privately
+# ledger = {ledger}
+# limit = {{ epsilon = 3.0 }}   # the ledger's lifetime total, which can never be changed
+
+[[statistic]]
+name = "rows"
+kind = "count"
+
+# [[statistic]]
+# name = "quartiles"
+# kind = "quantiles"    # or count, proportion, sum, mean, median, histogram, density
+# column = "COLUMN"
+# bounds = [LOWER, UPPER]   # values beyond them are clamped
+# probs = [0.25, 0.5, 0.75]
+# weight = 3            # three times the default share of the budget
+# where = ["COLUMN >= 18"]
+# by = {{ COLUMN = ["KEY", "KEY"] }}   # or "private" in place of the list, with a delta
+# min_count = 50        # mark groups with a lower noisy count; suppress = true hides them
+"""
+
+
+def draft_release_file(file: Path, columns: Sequence[str], dialect: Dialect, folder: Path) -> str:
+    """The draft for a release file that will be saved in `folder`."""
+    names = ", ".join(printable(_quoted(column)) for column in columns)
+    return _DRAFT.format(
+        version=FORMAT_VERSION,
+        path=_quoted(file.as_posix() if file.is_absolute() else seen_from(folder, file)),
+        columns=textwrap.fill(
+            names, 100, initial_indent="#   ", subsequent_indent="#   ", break_on_hyphens=False
+        ),
+        dialect=dialect.to_toml(),
+        ledger=_quoted(f"{file.stem}.ledger"),
+    )
+
+
+def _quoted(text: str) -> str:
+    """A TOML string."""
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")

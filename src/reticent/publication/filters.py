@@ -1,0 +1,64 @@
+"""Row filters, as a release file or the command writes them."""
+
+import re
+from collections.abc import Mapping
+from typing import get_args
+
+from reticent.core.arguments import check_choice, check_number
+from reticent.core.errors import InvalidArgument, WrongType
+from reticent.publication.grouping import declared_key, label_of, split_keys
+from reticent.tables.table import Comparison, Filter
+
+_SPELLINGS: dict[str, Comparison] = {"=": "in", "==": "in", "!=": "not in"} | {
+    comparison: comparison for comparison in get_args(Comparison)
+}
+_CONDITION = re.compile(r"\s*(.+?)\s*(<=|>=|!=|==|=|<|>)\s*(.+?)\s*", re.DOTALL)
+
+
+def parse_where(where: object) -> tuple[tuple[Filter, ...], tuple[str, ...]]:
+    """The filters, which a row must all pass, and each of them in words.
+
+    `where` is a table such as `{year = 1, age = {">=" = 18}}`, or conditions such as `"age >= 18"`.
+    """
+    conditions: list[tuple[str, str, object]] = []
+    if isinstance(where, Mapping):
+        for column, test in where.items():
+            tests = test if isinstance(test, Mapping) and test else {"=": test}
+            conditions += [(str(column), sign, operand) for sign, operand in tests.items()]
+    elif isinstance(where, str):
+        conditions = [_split(where)]
+    elif isinstance(where, list | tuple):
+        conditions = [_split(condition) for condition in where]
+    elif where is not None:
+        raise WrongType(f'where must be conditions such as "age >= 18", not {where!r}')
+    parsed = [_filter(*condition) for condition in conditions]
+    return tuple(test for test, _ in parsed), tuple(words for _, words in parsed)
+
+
+def _split(condition: object) -> tuple[str, str, object]:
+    match = _CONDITION.fullmatch(condition) if isinstance(condition, str) else None
+    if match is None or re.search(r"[<>=]", re.sub(r'"[^"]*"', "", match[3])):
+        raise InvalidArgument(
+            f"cannot read the filter {condition!r}; write one comparison, such as 'age >= 18' or "
+            "'plan = A, B', and put a key that holds =, < or > in double quotes"
+        )
+    column, sign, operand = match.groups()
+    if _SPELLINGS[sign] in ("in", "not in"):
+        return column, sign, split_keys(operand)
+    try:
+        return column, sign, float(operand)
+    except ValueError:
+        return column, sign, operand
+
+
+def _filter(column: str, sign: str, operand: object) -> tuple[Filter, str]:
+    comparison = _SPELLINGS[check_choice("comparison", sign, list(_SPELLINGS))]
+    if comparison not in ("in", "not in"):
+        number = check_number(f"the value in the filter {column} {sign}", operand)
+        return Filter(column, comparison, number), f"{column} {sign} {number:.15g}"
+    values = operand if isinstance(operand, list | tuple) else [operand]
+    if not values:
+        raise InvalidArgument(f"the filter on {column!r} lists no values")
+    keys = tuple(sorted({declared_key(column, value) for value in values}))
+    words = f"{column} {'=' if comparison == 'in' else '!='} {', '.join(map(label_of, values))}"
+    return Filter(column, comparison, keys), words

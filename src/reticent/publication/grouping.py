@@ -1,0 +1,203 @@
+"""Which groups a statistic is released for: keys that are listed, in a file, or selected."""
+
+import csv
+import io
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cache
+from itertools import product
+from numbers import Real
+from pathlib import Path
+
+from reticent.core.errors import InvalidArgument, UnreadableData, WrongType
+from reticent.core.suggestions import suggest
+from reticent.tables.cells import normalise_key
+from reticent.tables.table import Filter, Key
+
+MOST_GROUPS = 1_000_000
+
+
+@dataclass(frozen=True)
+class KeySet:
+    """The keys of some columns: as they are printed, and normalised, as cells are matched."""
+
+    columns: tuple[str, ...]
+    labels: tuple[Key, ...]
+    keys: tuple[Key, ...]
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """The groups are all combinations of the declared key sets and the selected keys."""
+
+    columns: tuple[str, ...] = ()
+    declared: tuple[KeySet, ...] = ()
+    file: Path | None = field(default=None, compare=False)
+
+    @property
+    def undeclared(self) -> tuple[str, ...]:
+        """The columns whose keys are to be selected privately."""
+        known = {column for keys in self.declared for column in keys.columns}
+        return tuple(column for column in self.columns if column not in known)
+
+    @property
+    def declared_count(self) -> int:
+        """The number of combinations of declared keys."""
+        return math.prod(len(keys.keys) for keys in self.declared)
+
+    def declared_filters(self) -> tuple[Filter, ...]:
+        """Filters that leave out rows with a key that was not declared."""
+        return tuple(
+            Filter(column, "in", tuple(sorted({key[place] for key in keys.keys})))
+            for keys in self.declared
+            for place, column in enumerate(keys.columns)
+        )
+
+    def groups(self, selected: Sequence[Key]) -> KeySet:
+        """Every group, in the order of the columns and then as declared."""
+        sets = list(self.declared)
+        if self.undeclared:
+            ordered = tuple(sorted(selected, key=lambda key: [_natural(part) for part in key]))
+            sets.append(KeySet(self.undeclared, ordered, ordered))
+        sets.sort(key=lambda keys: self.columns.index(keys.columns[0]))
+        joined = [column for keys in sets for column in keys.columns]
+        places = [joined.index(column) for column in self.columns]
+
+        def combine(factors: Iterable[tuple[Key, ...]]) -> tuple[Key, ...]:
+            rows = (sum(parts, ()) for parts in product(*factors))
+            return tuple(tuple(row[place] for place in places) for row in rows)
+
+        return KeySet(self.columns, combine(s.labels for s in sets), combine(s.keys for s in sets))
+
+
+def _natural(key: str) -> tuple[int, float, str]:
+    """An order with numbers first, by size."""
+    try:
+        number = float(key)
+    except ValueError:
+        number = math.nan
+    return (0, number, key) if math.isfinite(number) else (1, 0, key)
+
+
+def label_of(value: object) -> str:
+    """A declared key as it is printed."""
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def declared_key(column: str, value: object) -> str:
+    """A declared key, normalised as cells are."""
+    if not isinstance(value, str | Real | date):
+        raise WrongType(f"a key of {column!r} must be text, a number or a date, not {value!r}")
+    key = normalise_key(label_of(value))
+    if not key:
+        raise InvalidArgument(
+            f"the key {value!r} of {column!r} reads as a missing cell, which belongs to no group; "
+            "leave it out"
+        )
+    return key
+
+
+def split_keys(text: str) -> list[str]:
+    """The keys in `A, B, "C, D"`."""
+    return next(csv.reader(io.StringIO(text), skipinitialspace=True), [])
+
+
+def parse_grouping(by: object, keys_file: Path | None) -> Grouping:
+    """The grouping for `by`: column names, or a table of each one's keys, "file" or "private"."""
+    rows = None if keys_file is None else _read_rows(keys_file)
+    if by is None:
+        by = rows[0] if rows else []
+    if isinstance(by, str):
+        by = [by]
+    if isinstance(by, list | tuple) and all(isinstance(column, str) for column in by):
+        if len(set(by)) < len(by):
+            raise InvalidArgument("by names a column twice")
+        by = dict.fromkeys(by, "file" if rows else "private")
+    if not isinstance(by, Mapping):
+        raise WrongType(f"by must be like {{ sex = ['F', 'M'] }} or ['site', 'plan'], not {by!r}")
+    declared, filed = [], []
+    for column, keys in by.items():
+        if isinstance(keys, list | tuple | range):
+            _check_count(len(keys))
+            declared.append(_key_set((column,), [(key,) for key in keys]))
+        elif keys == "file":
+            filed.append(column)
+        elif keys != "private":
+            raise InvalidArgument(
+                f'by.{column} must be a list of keys, "file" or "private", not {keys!r}'
+            )
+    if filed and rows is None:
+        raise InvalidArgument(f'by.{filed[0]} is "file", but no file is given by keys')
+    if rows is not None:
+        declared.append(_filed_keys(tuple(filed), rows))
+    grouping = Grouping(tuple(by), tuple(declared), keys_file and keys_file.resolve())
+    _check_count(grouping.declared_count)
+    return grouping
+
+
+def _check_count(groups: int) -> None:
+    if groups > MOST_GROUPS:
+        raise InvalidArgument(
+            f"by declares {groups:,} groups, and at most {MOST_GROUPS:,} are released; "
+            "list only the valid combinations, in a keys file"
+        )
+
+
+def _key_set(columns: tuple[str, ...], rows: Sequence[Sequence[object]]) -> KeySet:
+    if not rows:
+        raise InvalidArgument(f"no keys are declared for {', '.join(columns)}")
+    of_text = cache(declared_key)
+    seen: dict[Key, Key] = {}
+    for row in rows:
+        key = tuple(
+            (of_text if isinstance(value, str) else declared_key)(column, value)
+            for column, value in zip(columns, row, strict=True)
+        )
+        label = tuple(map(label_of, row))
+        if key in seen:
+            raise InvalidArgument(
+                f"the keys {', '.join(seen[key])!r} and {', '.join(label)!r} of "
+                f"{', '.join(columns)} match the same cells; keep one"
+            )
+        seen[key] = label
+    return KeySet(columns, tuple(seen.values()), tuple(seen))
+
+
+def _filed_keys(columns: tuple[str, ...], rows: list[list[str]]) -> KeySet:
+    header = rows[0]
+    if not columns:
+        raise InvalidArgument('keys names a file, but no column of by is "file"')
+    for column in columns:
+        if column not in header:
+            raise InvalidArgument(
+                f"the keys file has no column {column!r}; {suggest(column, header)}"
+            )
+    places = [header.index(column) for column in columns]
+    distinct = dict.fromkeys(tuple(row[place] for place in places) for row in rows[1:])
+    _check_count(len(distinct))
+    return _key_set(columns, list(distinct))
+
+
+def _read_rows(path: Path) -> list[list[str]]:
+    """A public file of valid combinations, all as text, so that leading zeros are kept."""
+    try:
+        raw = path.read_bytes()
+    except OSError as error:
+        raise UnreadableData(f"cannot read the keys file {path}: {error.strerror}") from None
+    try:
+        text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = raw.decode("cp1252", errors="replace")
+    delimiter = max(",;\t|", key=text.lstrip().partition("\n")[0].count)
+    try:
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
+        rows = [[cell.strip() for cell in row] for row in reader if "".join(row).strip()]
+    except csv.Error:
+        rows = []
+    if "\0" in text or len(rows) < 2 or any(len(row) != len(rows[0]) for row in rows):
+        raise UnreadableData(
+            f"the keys file {path} must be a CSV with a header and one full row for each group"
+        )
+    return rows

@@ -1,0 +1,50 @@
+"""A publication's three files."""
+
+import os
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+from reticent.core.errors import InvalidArgument, ReticentError
+from reticent.publication.releasing import Outcome
+from reticent.publication.report.page import render_report
+from reticent.tables.files.writing import atomic_writer, csv_text
+
+FILE_NAMES = ("release.json", "release.csv", "report.html")
+
+
+def check_folder(folder: Path, inputs: list[Path]) -> None:
+    """Refuse a folder that cannot take the files, before any budget is spent. Leave no trace."""
+    for path in (folder / name for name in FILE_NAMES):
+        if os.path.isdir(path):  # noqa: PTH112  (unlike Path.is_dir, it never raises)
+            raise InvalidArgument(f"{path} is a folder; choose another place for the outputs")
+        if any(os.path.realpath(path) == os.path.realpath(source) for source in inputs):
+            raise InvalidArgument(f"the outputs would overwrite {path}; choose another folder")
+    try:
+        nearest = next(p for p in (folder.absolute(), *folder.absolute().parents) if p.exists())
+        with tempfile.TemporaryFile(dir=nearest, buffering=0) as probe:
+            probe.write(b"\n")
+    except OSError as error:
+        raise InvalidArgument(
+            f"cannot write to the folder {folder}: {error.strerror}; nothing was spent"
+        ) from None
+
+
+def write_outputs(outcome: Outcome, folder: Path, *, stored: bool) -> None:
+    """Write the files. No earlier one is replaced until all three are on the disk."""
+    publication = outcome.publication
+    texts = f"{outcome.stored_form}\n", csv_text(*publication._tidy()), render_report(publication)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with ExitStack() as drafts:
+            for name, text in zip(FILE_NAMES, texts, strict=True):
+                stream = drafts.enter_context(atomic_writer(folder / name))
+                stream.write(text)
+                stream.flush()
+                os.fsync(stream.fileno())
+    except OSError as error:
+        outlook = "Make room, or choose another folder"
+        if stored:
+            outlook = "The release is safe in the ledger: run this again, without --fresh, to "
+            outlook += "write it at no cost"
+        raise ReticentError(f"cannot write to {folder}: {error.strerror}. {outlook}") from None

@@ -1,0 +1,102 @@
+"""`publish`: every statistic of a release file, in one call."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
+
+from reticent.core.errors import InvalidArgument, WrongType
+from reticent.ledger.notices import notify
+from reticent.publication.measuring import Progress
+from reticent.publication.outputs import check_folder, write_outputs
+from reticent.publication.release_file import read_release_file
+from reticent.publication.releasing import release
+from reticent.publication.specification import Specification
+from reticent.results.publication import Publication
+
+if TYPE_CHECKING:
+    from reticent.ledger.ledger import Ledger
+    from reticent.results.forecast import Forecast
+
+FilePath: TypeAlias = str | PathLike[str]
+
+
+@overload
+def publish(
+    release_file: FilePath | Mapping[str, Any],
+    out: FilePath | None = None,
+    *,
+    data: object = None,
+    ledger: "Ledger | FilePath | None" = None,
+    fresh: bool = False,
+    seed: int | None = None,
+    dry_run: Literal[False] = False,
+    progress: Progress | None = None,
+) -> Publication: ...
+@overload
+def publish(
+    release_file: FilePath | Mapping[str, Any],
+    out: FilePath | None = None,
+    *,
+    data: object = None,
+    ledger: "Ledger | FilePath | None" = None,
+    fresh: bool = False,
+    seed: int | None = None,
+    dry_run: Literal[True],
+    progress: Progress | None = None,
+) -> "Forecast": ...
+def publish(
+    release_file: FilePath | Mapping[str, Any],
+    out: FilePath | None = None,
+    *,
+    data: object = None,
+    ledger: "Ledger | FilePath | None" = None,
+    fresh: bool = False,
+    seed: int | None = None,
+    dry_run: bool = False,
+    progress: Progress | None = None,
+) -> "Publication | Forecast":
+    """Release every statistic of a release file, under its one budget.
+
+    With a ledger, the release is charged and stored before any of it is returned or written, and
+    the same call again returns the stored release free.
+
+    Args:
+        release_file: A TOML file, whose paths are relative to it, or a dict of the same form.
+        out: A folder for `release.json`, `release.csv` and `report.html`. None writes nothing.
+        data: A data frame or an engine's table, in place of the one that `[data]` names.
+        ledger: A ledger, if `[budget]` names none.
+        fresh: Draw and charge again, even if the ledger holds this release.
+        seed: Repeat the same noise, for tests. The result is NOT private.
+        dry_run: Only check the settings, and return each step's share and expected noise.
+        progress: Called now and then with the number of groups done, and their total.
+    """
+    specification = _with_ledger(read_release_file(release_file), ledger)
+    if data is not None:
+        specification = replace(specification, source=None)
+    if dry_run:
+        from reticent.publication.dry_run import forecast
+
+        return forecast(specification, data=data, seed=seed, fresh=fresh)
+    if not isinstance(out, str | PathLike | None):
+        raise WrongType(f"out must be a folder's path, not {type(out).__name__}")
+    if out is not None:
+        check_folder(Path(out), specification.inputs)
+    outcome = release(specification, data=data, seed=seed, fresh=fresh, progress=progress)
+    if out is not None:
+        write_outputs(outcome, Path(out), stored=specification.ledger is not None)
+        if specification.ledger is None and seed is None:
+            notify("there is no ledger, so each run is a new draw, and its cost adds to the last.")
+    return outcome.publication
+
+
+def _with_ledger(specification: Specification, ledger: object) -> Specification:
+    if ledger is None:
+        return specification
+    from reticent.ledger.account import ledger_path
+
+    path, named = ledger_path(ledger), specification.ledger
+    if named is not None and named.resolve() != path.resolve():
+        raise InvalidArgument(f"the release file names another ledger, {named}; give only one")
+    return replace(specification, ledger=path)

@@ -1,0 +1,191 @@
+"""A release file, read and checked whole before any data is touched."""
+
+import inspect
+import tomllib
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from importlib import import_module
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from reticent.core.arguments import check_choice, check_positive, check_probability, check_whole
+from reticent.core.budget import as_written, check_neighbours
+from reticent.core.errors import InvalidArgument, ReticentError, UnreadableData, WrongType
+from reticent.core.suggestions import suggest
+from reticent.ledger.terms import Cost, check_cost
+from reticent.publication.filters import parse_where
+from reticent.publication.grouping import parse_grouping
+from reticent.publication.specification import (
+    DEFAULT_KEY_SHARE,
+    Item,
+    Specification,
+    check_text,
+    check_unit,
+)
+from reticent.tables.sources import SOURCE_KEYS, Source
+
+FORMAT_VERSION = 1
+
+KINDS = ("count", "proportion", "sum", "mean", "median", "quantiles", "histogram", "density")
+
+_LARGEST_FILE = 2**24
+_UNIT_KEYS = ("person", "max_rows", "count_column")
+_COST_KEYS = ("epsilon", "rho", "delta")
+_KEYS = {
+    "the top of the file": (
+        *("format_version", "name", "title", "description"),
+        *("data", "budget", "statistic"),
+    ),
+    "[data]": (*SOURCE_KEYS, *_UNIT_KEYS),
+    "[budget]": (*_COST_KEYS, "neighbours", "key_share", "ledger", "limit"),
+    "[[statistic]]": (
+        *("name", "title", "kind", "column", "weight"),
+        *("where", "by", "keys", "min_count", "suppress"),
+    ),
+}
+
+
+def read_release_file(release_file: str | PathLike[str] | Mapping[str, Any]) -> Specification:
+    """The specification in a TOML file, or in a dict of the same form."""
+    if isinstance(release_file, Mapping):
+        return _specification(release_file, None, Path())
+    if not isinstance(release_file, str | PathLike):
+        raise WrongType(f"give a release file's path, or a dict, not {type(release_file).__name__}")
+    path = Path(release_file)
+    try:
+        with path.open("rb") as stream:
+            raw = stream.read(_LARGEST_FILE + 1)
+    except OSError as error:
+        raise UnreadableData(f"cannot read the release file {path}: {error.strerror}") from None
+    if len(raw) > _LARGEST_FILE:
+        raise UnreadableData(f"{path} is over 16 MiB; put long lists of keys in a keys file")
+    try:
+        document = tomllib.loads(raw.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise UnreadableData(f"{path} is not a release file: save it as TOML, in UTF-8") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UnreadableData(f"{path} is not valid TOML: {error}") from None
+    with _within(str(path)):
+        return _specification(document, path.stem, path.parent)
+
+
+@contextmanager
+def _within(place: str) -> Iterator[None]:
+    """Say where a mistake is."""
+    try:
+        yield
+    except ReticentError as error:
+        raise type(error)(f"{place}: {error}") from None
+
+
+def _table(value: object, valid: Collection[str], wording: str = "") -> Mapping[str, Any]:
+    """A TOML table with no unknown key."""
+    if not isinstance(value, Mapping):
+        raise WrongType(f"this must be a table of settings, not {value!r}")
+    for key in value:
+        if key not in valid:
+            homes = [place for place, keys in _KEYS.items() if key in keys]
+            hint = f"it belongs in {homes[0]}" if homes else suggest(str(key), valid)
+            raise InvalidArgument(f"unknown key {key!r}{wording}; {hint}")
+    return value
+
+
+def _path(folder: Path, name: str, value: object) -> Path | None:
+    text = check_text(name, str(value) if isinstance(value, PathLike) else value)
+    return None if text is None else folder / Path(text).expanduser()
+
+
+def _cost(table: Mapping[str, Any]) -> Cost:
+    return check_cost(*map(table.get, _COST_KEYS))
+
+
+def _specification(document: Mapping[str, Any], stem: str | None, folder: Path) -> Specification:
+    version = check_whole("format_version", document.get("format_version", FORMAT_VERSION))
+    if version > FORMAT_VERSION:
+        raise UnreadableData(
+            f"it has format version {version}, and this Reticent reads up to {FORMAT_VERSION}; "
+            "upgrade Reticent"
+        )
+    _table(document, _KEYS["the top of the file"])
+    with _within("[data]"):
+        data = _table(document.get("data", {}), _KEYS["[data]"])
+        place = {key: data[key] for key in SOURCE_KEYS if key in data}
+        source = Source.from_dict(place, folder) if place else None
+        unit = check_unit(*map(data.get, _UNIT_KEYS))
+    with _within("[budget]"):
+        budget = _table(document.get("budget", {}), _KEYS["[budget]"])
+        cost, limit = _cost(budget), None
+        neighbours = check_neighbours(budget.get("neighbours", "add-remove"))
+        key_share = check_probability("key_share", budget.get("key_share", DEFAULT_KEY_SHARE))
+        ledger = _path(folder, "ledger", budget.get("ledger"))
+        if "limit" in budget:
+            if not isinstance(budget["limit"], Mapping):
+                raise WrongType("limit must be a table, such as { epsilon = 3 }")
+            with _within("limit"):
+                limit = _cost(_table(budget["limit"], _COST_KEYS))
+    statistics = document.get("statistic")
+    if not isinstance(statistics, list | tuple) or not statistics:
+        raise InvalidArgument("list at least one statistic, each under a [[statistic]] line")
+    items = []
+    for number, table in enumerate(statistics, 1):
+        name = table.get("name") if isinstance(table, Mapping) else None
+        with _within(f"statistic {name if isinstance(name, str) else number!r}"):
+            items.append(_item(table, folder))
+    return Specification(
+        name=check_text("name", document.get("name", stem)),
+        title=check_text("title", document.get("title")),
+        description=check_text("description", document.get("description")),
+        source=source,
+        unit=unit,
+        cost=cost,
+        neighbours=neighbours,
+        key_share=as_written(key_share),
+        ledger=ledger,
+        limit=limit,
+        items=tuple(items),
+    )
+
+
+def _statistic_class(table: Any) -> Any:
+    if isinstance(table, Mapping) and "kind" in table:
+        kind = check_choice("kind", table["kind"], KINDS)
+        module = import_module(f"reticent.releases.{'quantiles' if kind == 'median' else kind}")
+        return getattr(module, f"{kind.capitalize()}Statistic")
+    from difflib import get_close_matches
+
+    if not isinstance(table, Mapping):
+        raise WrongType(f"this must be a table of settings, not {table!r}")
+    if near := get_close_matches("kind", map(str, table), 1, 0.7):
+        raise InvalidArgument(f"unknown key {near[0]!r}; did you mean 'kind'?")
+    raise InvalidArgument(f"kind is required; choose from {', '.join(map(repr, KINDS))}")
+
+
+def _item(table: Any, folder: Path) -> Item:
+    statistic_class = _statistic_class(table)
+    parameters = inspect.signature(statistic_class).parameters
+    _table(table, (*_KEYS["[[statistic]]"], *parameters), f" for kind {table['kind']!r}")
+    # A required setting that is left out arrives as None, so that the statistic explains it.
+    settings = {
+        name: table.get(name)
+        for name, parameter in parameters.items()
+        if name in table or parameter.default is parameter.empty
+    }
+    column = check_text("column", table.get("column"))
+    default_name = table["kind"] if column is None else f"{table['kind']} of {column}"
+    where, where_in_words = parse_where(table.get("where"))
+    min_count, suppress = table.get("min_count"), table.get("suppress", False)
+    if not isinstance(suppress, bool):
+        raise WrongType(f"suppress must be true or false, not {suppress!r}")
+    return Item(
+        name=check_text("name", table.get("name")) or default_name,
+        title=check_text("title", table.get("title")),
+        statistic=statistic_class(**settings),
+        column=column,
+        weight=as_written(check_positive("weight", table.get("weight", 1))),
+        grouping=parse_grouping(table.get("by"), _path(folder, "keys", table.get("keys"))),
+        where=where,
+        where_in_words=where_in_words,
+        min_count=None if min_count is None else check_positive("min_count", min_count),
+        suppress=suppress,
+    )

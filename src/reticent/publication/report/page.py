@@ -1,0 +1,147 @@
+"""A publication as one self-contained page, with no script and no outside resource."""
+
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from reticent import __version__
+from reticent.publication.report import statement
+from reticent.publication.report.curves import Curves, density_curves, histogram_curves
+from reticent.publication.report.strips import MOST_FIGURE_COLUMNS, Line, Shape, Strips, lay_out
+from reticent.results.publication import Publication, Published
+from reticent.results.release import NOT_PRIVATE, Release
+
+if TYPE_CHECKING:
+    from jinja2 import Template
+
+MOST_ROWS = 1000
+"""In one table of the page. `release.csv` holds them all."""
+
+
+@dataclass
+class Section:
+    """One statistic, laid out."""
+
+    title: str
+    subject: str
+    method: str
+    notes: list[str]
+    strips: Strips | None = None
+    curves: Curves | None = None
+    details: Strips | None = None
+    """Every figure, folded away, where a chart shows too many to list beside it."""
+    captions: list[str] = field(default_factory=list)
+
+
+def render_report(publication: Publication) -> str:
+    """The page's HTML. Every label is escaped."""
+    guarantee = publication.guarantee
+    total = guarantee.epsilon if guarantee.rho is None else guarantee.rho
+    return _template().render(
+        publication=publication,
+        title=publication.title or publication.name,
+        warning=None if publication.private else NOT_PRIVATE,
+        guarantee=statement.guarantee_paragraphs(guarantee),
+        currency="epsilon" if guarantee.rho is None else "rho",
+        total=total,
+        sections=[_section(statistic) for statistic in publication.statistics],
+        version=__version__,
+    )
+
+
+@cache
+def _template() -> "Template":
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template("report.html.jinja")
+
+
+def _section(statistic: Published) -> Section:
+    results = [group.result for group in statistic.groups if group.result is not None]
+    section = Section(
+        title=statistic.title or statistic.name,
+        subject=statement.subject(statistic),
+        method=statement.method(statistic, results),
+        notes=statement.remarks(statistic, results),
+    )
+    if not results:
+        section.captions.append("No group is large enough to be shown.")
+    elif statistic.kind == "quantiles":
+        _add_boxes(section, statistic, results[0])
+    elif statistic.kind == "density":
+        section.curves = density_curves(statistic.groups)
+        section.details = _long_table(section, statistic, None, "measure")
+    elif statistic.kind == "histogram" and getattr(results[0], "edges", None) is not None:
+        section.curves = histogram_curves(statistic.groups)
+        section.details = _long_table(section, statistic, None, "bin")
+    elif statistic.kind == "histogram":
+        section.strips = _long_table(section, statistic, "bar", statistic.column or "")
+    else:
+        shape: Shape = "bar" if statistic.kind == "count" else "dot"
+        section.strips = lay_out(shape, statistic.by, _lines(section, statistic))
+    return section
+
+
+def _lines(section: Section, statistic: Published) -> list[Line]:
+    """A line for each group."""
+    if len(statistic.groups) > MOST_ROWS:
+        section.captions.append(
+            f"The first {MOST_ROWS:,} of {len(statistic.groups):,} groups are shown; "
+            "release.csv holds them all."
+        )
+    return [
+        Line(group.key, group.flag, [] if group.result is None else group.result._measures())
+        for group in statistic.groups[:MOST_ROWS]
+    ]
+
+
+def _add_boxes(section: Section, statistic: Published, first: Any) -> None:
+    place_of = {float(prob): place for place, prob in enumerate(first.probs)}
+    probs = sorted(place_of)
+    lines = [
+        line._replace(measures=[line.measures[place_of[p]] for p in probs if line.measures])
+        for line in _lines(section, statistic)
+    ]
+    names = ["median" if prob == 0.5 else f"{100 * prob:g}%" for prob in probs]
+    shape: Shape = "box" if len(probs) > 1 else "dot"
+    section.strips = strips = lay_out(shape, statistic.by, lines, names=names, probs=probs)
+    if shape == "box":
+        start, end = (f"{100 * probs[place]:g}%" for place in strips.box[:2])
+        caption = "Each mark is a quantile."
+        if start != end:
+            caption = f"A box runs from the {start} quantile to the {end}, with a mark for each."
+        if any(row.spans for row in strips.rows):
+            caption += " The thin lines below it are their intervals."
+        if any(any(row.overflows) for row in strips.rows):
+            caption += " An arrow points to a value beyond the axis."
+        section.captions.insert(0, caption)
+    if len(probs) > MOST_FIGURE_COLUMNS:
+        section.details = _long_table(section, statistic, None, "quantile")
+
+
+def _long_table(
+    section: Section, statistic: Published, shape: Shape | None, heading: str
+) -> Strips:
+    """A line for each measure of each group."""
+    lines: list[Line] = []
+    for group in statistic.groups:
+        result: Release | None = group.result
+        if result is None:
+            lines.append(Line((*group.key, ""), group.flag, []))
+        else:
+            lines += [Line((*group.key, m.name), group.flag, [m]) for m in result._measures()]
+        if len(lines) > MOST_ROWS:
+            section.captions.append(
+                f"The first {MOST_ROWS:,} figures are listed; release.csv holds them all."
+            )
+            break
+    name = "count" if statistic.kind == "histogram" else "value"
+    return lay_out(shape, (*statistic.by, heading), lines[:MOST_ROWS], names=[name])

@@ -1,0 +1,119 @@
+"""The guarantee and the methods, in words for a reader who is not a specialist."""
+
+import math
+
+from reticent.core.conversions import attacker_success, epsilon_from_rho
+from reticent.results.groups import Groups
+from reticent.results.publication import Published
+from reticent.results.release import Guarantee, Release
+from reticent.results.summary import format_number
+
+_COMPARISON_DELTA = 1e-7
+_NOUNS = {
+    "count": "Number of entries in {}",
+    "proportion": "Share of rows that say yes in {}",
+    "sum": "Total of {}",
+    "density": "Distribution of {}",
+}
+
+
+def _up(number: float, decimals: int) -> str:
+    """Rounded to the safe side."""
+    return f"{math.ceil(number * 10**decimals) / 10**decimals:g}"
+
+
+def guarantee_paragraphs(guarantee: Guarantee) -> list[str]:
+    """What is promised, to whom, and on what conditions."""
+    if guarantee.seeded:
+        return [str(guarantee)]
+    unit = "row" if guarantee.person is None and guarantee.count_column is None else "person"
+    if guarantee.rho is None:
+        terms = f"differential privacy, at epsilon = {guarantee.epsilon:.15g}"
+    else:
+        terms = f"zero-concentrated differential privacy, at rho = {guarantee.rho:.15g}"
+    if guarantee.delta:
+        terms += f" and delta = {guarantee.delta:.15g}"
+    if guarantee.neighbours == "add-remove":
+        change, question = "were added to the table or removed from it", "which one was used"
+    else:
+        change, question = "were replaced by another", "which one was used"
+    success = attacker_success(epsilon=guarantee.epsilon, rho=guarantee.rho)
+    success = min(1.0, success + guarantee.delta * (1 - success))
+    paragraphs = [
+        f"Random noise went into every figure. Together they satisfy {terms}. That limits how much "
+        f"the chance of any result would change if any one {unit} {change}.",
+        f"Suppose that someone knows two such tables in full, thinks them equally likely, and "
+        f"guesses from this publication {question}. They are right at most "
+        f"{_up(100 * success, 1)}% of the time, against 50% by tossing a coin. Other releases about "
+        "the same people add to this.",
+    ]
+    if guarantee.rho is not None:
+        epsilon = epsilon_from_rho(guarantee.rho, delta=_COMPARISON_DELTA)
+        paragraphs[0] += (
+            f" It implies differential privacy at epsilon = {_up(epsilon, 3)} and "
+            f"delta = {_COMPARISON_DELTA + guarantee.delta:.15g}."
+        )
+    if guarantee.person is not None:
+        paragraphs.append(
+            f"A person is all the rows with one value of {guarantee.person}. At most "
+            f"{guarantee.max_rows:,} of them were kept, chosen at random, and rows without a "
+            "person were left out. The figures describe the rows that were kept."
+        )
+    elif guarantee.count_column is not None:
+        paragraphs.append(f"Each row stands for the number of people in {guarantee.count_column}.")
+    else:
+        paragraphs.append("The unit is a row. Someone with several rows is protected less.")
+    public = "The column names, the settings below and the declared group keys are"
+    if guarantee.neighbours == "replace":
+        public = "The table's size, its column names, the settings below and the declared keys are"
+    conditions = f"{public} taken to be public."
+    if guarantee.dialect is not None:
+        how = "was fixed beforehand" if guarantee.dialect_pinned else "was detected from the file"
+        conditions += f" So is the way in which the file is written, which {how}."
+    return [*paragraphs, conditions]
+
+
+def subject(statistic: Published) -> str:
+    """What was measured, such as "Mean of cost, by plan, where year = 1."."""
+    words = "Number of rows"
+    if statistic.column is not None:
+        noun = _NOUNS.get(statistic.kind, f"{statistic.kind.capitalize()} of {{}}")
+        words = noun.format(statistic.column)
+    if statistic.by:
+        words += f", by {' and '.join(statistic.by)}"
+    if statistic.where:
+        words += f", where {' and '.join(statistic.where)}"
+    return f"{words}."
+
+
+def remarks(statistic: Published, results: list[Release]) -> list[str]:
+    """How to read one statistic's figures."""
+    notes = []
+    if results and results[0].coverage is not None:
+        within = "Within each group: " if statistic.by else ""
+        notes.append(f"{within}{results[0].coverage}")
+    if bounds := statistic.settings.get("bounds"):
+        lower, upper = map(format_number, bounds)
+        notes.append(f"Values below {lower} or above {upper} count as that bound.")
+    if results and results[0].fill is not None:
+        notes.append(f"Any missing value counts as {results[0].fill!r}.")
+    if isinstance(statistic.result, Groups):
+        notes += statistic.result._remarks()
+    return notes
+
+
+def method(statistic: Published, results: list[Release]) -> str:
+    """The mechanisms that ran, and the settings that they were given."""
+    names = ", ".join(sorted({result.method for result in results}))
+    settings = "; ".join(
+        f"{name} {_setting(value)}"
+        for name, value in statistic.settings.items()
+        if value is not None and name != "method"
+    )
+    return f"{names}; {settings}".strip("; ")
+
+
+def _setting(value: object) -> str:
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_setting, value[:12])) + ", ..." * (len(value) > 12)
+    return f"{value:.15g}" if isinstance(value, float) else str(value)

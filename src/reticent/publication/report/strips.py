@@ -1,0 +1,113 @@
+"""Tables with a small chart in each row: a box plot, a bar, or a dot with its interval."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from statistics import median
+from typing import Any, Literal, NamedTuple
+
+from reticent.publication.report.scales import Axis, number_style
+from reticent.results.release import Measure
+
+MOST_FIGURE_COLUMNS = 5
+_FARTHEST = 3.0
+"""How many typical boxes away a quantile may lie and still stretch the axis."""
+
+Shape = Literal["box", "bar", "dot"]
+
+
+class Line(NamedTuple):
+    """A row before it is laid out. It has no measures if it was suppressed."""
+
+    labels: tuple[str, ...]
+    flag: str
+    measures: Sequence[Measure]
+
+
+class Row(NamedTuple):
+    labels: tuple[str, ...]
+    flag: str
+    figures: list[tuple[str, str]]
+    """Each value and its interval, as text."""
+    marks: list[float]
+    """Where each value lies on the axis."""
+    spans: list[tuple[float, float]]
+    """Where each interval starts and ends."""
+    overflows: tuple[bool, bool]
+    """Whether a value lies beyond the axis, on the left and on the right."""
+
+
+@dataclass(frozen=True)
+class Strips:
+    shape: Shape | None
+    headings: tuple[str, ...]
+    names: list[str]
+    """The heading of each column of figures."""
+    rows: list[Row]
+    ticks: list[tuple[float, str]]
+    box: tuple[int, int, int | None] = (0, 0, None)
+    """Which marks are the box's two ends, and the median."""
+
+
+def figure_text(measure: Measure, style: Callable[[float], str]) -> tuple[str, str]:
+    """A value and its interval."""
+    if measure.lower is None or measure.upper is None:
+        return style(measure.value), ""
+    return style(measure.value), f"{style(measure.lower)} to {style(measure.upper)}"
+
+
+def lay_out(
+    shape: Shape | None,
+    headings: tuple[str, ...],
+    lines: Sequence[Line],
+    *,
+    names: Sequence[str] | None = None,
+    probs: Sequence[float] = (),
+) -> Strips:
+    """The lines, on one axis. With many measures a line is only drawn; with no shape, only listed."""
+    shown = [line for line in lines if line.measures]
+    columns = list(zip(*(line.measures for line in shown), strict=True))
+    listed = columns if len(columns) <= MOST_FIGURE_COLUMNS else []
+    styles = [number_style(column) for column in listed]
+    axis = _axis(shape, [line for line in shown if not line.flag] or shown)
+    rows = []
+    for labels, flag, measures in lines:
+        values = [measure.value for measure in measures]
+        spans = [(m.lower, m.upper) for m in measures] if listed else []
+        rows.append(
+            Row(
+                labels,
+                flag,
+                list(map(figure_text, measures, styles)),
+                list(map(axis.at, values)),
+                [(axis.at(a), axis.at(b)) for a, b in spans if a is not None and b is not None],
+                (min(values) < axis.lower, max(values) > axis.upper) if values else (False, False),
+            )
+        )
+    headed = [column[0].name for column in listed] if names is None else list(names)[: len(listed)]
+    return Strips(shape, headings, headed, rows, axis.ticks(), _box(probs))
+
+
+def _axis(shape: Shape | None, lines: Sequence[Line]) -> Axis:
+    """It holds the values and what it can of their intervals, but not a small group's wild box."""
+    values = [measure.value for line in lines for measure in line.measures]
+    if not values:
+        return Axis(0, 1)
+    if shape == "box":
+        left = median(line.measures[0].value for line in lines)
+        right = median(line.measures[-1].value for line in lines)
+        centres = sorted(line.measures[len(line.measures) // 2].value for line in lines)
+        reach = _FARTHEST * max(right - left, median(centres) - centres[len(centres) // 10])
+        if reach > 0:
+            values = [value for value in values if left - reach <= value <= right + reach] or values
+    lower, upper = min(values), max(values)
+    room = (upper - lower) / 4 if shape == "box" else float("inf")
+    ends: list[Any] = [end for line in lines for m in line.measures for end in (m.lower, m.upper)]
+    near = [end for end in ends if end is not None and lower - room <= end <= upper + room]
+    return Axis.around(values + near, from_zero=shape == "bar")
+
+
+def _box(probs: Sequence[float]) -> tuple[int, int, int | None]:
+    if not probs:
+        return 0, 0, None
+    first, last = (min(range(len(probs)), key=lambda i: abs(probs[i] - p)) for p in (0.25, 0.75))
+    return first, last, list(probs).index(0.5) if 0.5 in probs else None

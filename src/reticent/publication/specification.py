@@ -1,0 +1,132 @@
+"""A publication's public settings, checked. Nothing here has seen data."""
+
+import os
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from reticent.core.arguments import check_whole
+from reticent.core.budget import Neighbours
+from reticent.core.errors import InvalidArgument, WrongType
+from reticent.ledger.terms import Cost
+from reticent.publication.grouping import Grouping
+from reticent.releases.statistic import Statistic
+from reticent.results.release import Release
+from reticent.tables.sources import Source
+from reticent.tables.table import Filter, Unit
+
+DEFAULT_KEY_SHARE = Fraction(1, 4)
+_MOST_ROWS_A_PERSON = 1_000_000
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Item:
+    """One statistic, on which rows, for which groups."""
+
+    name: str
+    title: str | None = None
+    statistic: Statistic[Release]
+    column: str | None
+    weight: Fraction = Fraction(1)
+    grouping: Grouping
+    where: tuple[Filter, ...] = ()
+    where_in_words: tuple[str, ...] = ()
+    min_count: float | None = None
+    suppress: bool = False
+
+    def __post_init__(self) -> None:
+        if self.column is None and self.statistic.kind != "count":
+            raise InvalidArgument(f"column is required: say what to take the {self.kind} of")
+        if self.suppress and self.min_count is None:
+            raise InvalidArgument(
+                "suppress needs min_count, the noisy count that a group must reach"
+            )
+        if self.min_count is not None and not self.grouping.columns:
+            raise InvalidArgument("min_count marks small groups, so it needs by")
+
+    @property
+    def kind(self) -> str:
+        """The kind of statistic."""
+        return self.statistic.kind
+
+
+@dataclass(frozen=True, kw_only=True)
+class Specification:
+    """All that a release file, or a command's options, say."""
+
+    name: str | None
+    """What a ledger knows the release by. With None it is never replayed."""
+    title: str | None = None
+    description: str | None = None
+    source: Source | None
+    """Where the data is; None if it is passed in."""
+    unit: Unit
+    cost: Cost
+    neighbours: Neighbours
+    key_share: Fraction = DEFAULT_KEY_SHARE
+    ledger: Path | None = None
+    limit: Cost | None = None
+    items: tuple[Item, ...]
+
+    def __post_init__(self) -> None:
+        if self.limit is not None and self.ledger is None:
+            raise InvalidArgument("limit is a ledger's lifetime total, so it needs a ledger")
+        names: set[str] = set()
+        for item in self.items:
+            if item.name in names:
+                raise InvalidArgument(f"two statistics are named {item.name!r}; rename one")
+            names.add(item.name)
+            if item.grouping.undeclared and not self.cost.delta:
+                raise InvalidArgument(
+                    f"by gives no keys for {item.grouping.undeclared[0]!r}; list them, name a keys "
+                    "file, or give a delta, such as 1e-7, to have them selected privately"
+                )
+            if self.data_path is not None and item.grouping.file == self.data_path.resolve():
+                raise InvalidArgument(
+                    "keys names the data itself, which would publish its keys; "
+                    "name a public file, or have them selected privately"
+                )
+
+    @property
+    def data_path(self) -> Path | None:
+        """The data's file, if it has one."""
+        return None if self.source is None or self.source.path is None else Path(self.source.path)
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files that no output may replace."""
+        paths = self.data_path, self.ledger, *(item.grouping.file for item in self.items)
+        return [path for path in paths if path is not None]
+
+
+def check_text(name: str, value: object) -> str | None:
+    """Text that is not blank, or None."""
+    if value is not None and not (isinstance(value, str) and value.strip()):
+        raise WrongType(f"{name} must be some text, in quotes, not {value!r}")
+    return value
+
+
+def check_unit(person: Any, max_rows: Any, count_column: Any) -> Unit:
+    """The unit of privacy."""
+    person, count_column = check_text("person", person), check_text("count_column", count_column)
+    if person is None and max_rows is not None:
+        raise InvalidArgument("max_rows caps each person's rows, so it needs person")
+    if person is None:
+        return Unit(count_column=count_column)
+    if count_column is not None:
+        raise InvalidArgument("give only one of person and count_column")
+    if max_rows is None:
+        raise InvalidArgument(
+            "person needs max_rows: the most rows that one person may contribute, "
+            "chosen without looking at the data"
+        )
+    return Unit(person, check_whole("max_rows", max_rows, most=_MOST_ROWS_A_PERSON))
+
+
+def seen_from(folder: Path, path: Path) -> str:
+    """`path` relative to `folder`: the same from any working folder, and if both are moved."""
+    try:
+        return Path(os.path.relpath(path, folder)).as_posix()
+    except ValueError:  # another drive
+        return path.absolute().as_posix()

@@ -1,0 +1,178 @@
+"""One statistic, released for each of several groups."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from reticent.core.suggestions import suggest
+from reticent.results.release import NOT_PRIVATE, Guarantee, Measure, Release
+from reticent.results.result import Result
+from reticent.results.summary import Summary, format_number, printable
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_PRINTED_ROWS = 2000
+_MOST_DRAWN_GROUPS = 40
+_MOST_DRAWN_CURVES = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class Group:
+    """One group's result."""
+
+    key: tuple[str, ...]
+    """One label for each `by` column: as declared, or normalised if it was selected."""
+    result: Release | None
+    """None if the group was suppressed."""
+    small: bool = False
+    """Whether its noisy count fell below `min_count`."""
+
+    @property
+    def label(self) -> str:
+        """The key, as one piece of text."""
+        return ", ".join(self.key)
+
+    @property
+    def flag(self) -> str:
+        """One of "suppressed", "small" and ""."""
+        return "suppressed" if self.result is None else "small" if self.small else ""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Groups(Result):
+    """Results by group. Index it by a key, `groups["F"]` or `groups["F", 2]`, or loop over it."""
+
+    kind = "groups"
+
+    statistic: str
+    """The kind of each result."""
+    by: tuple[str, ...]
+    selected: tuple[str, ...] = ()
+    """The columns whose keys were not declared, but selected privately."""
+    threshold: int | None = None
+    """The noisy number of people that a selected key had to reach."""
+    min_count: float | None = None
+    guarantee: Guarantee
+    groups: tuple[Group, ...]
+
+    @property
+    def private(self) -> bool:
+        return not self.guarantee.seeded
+
+    def __len__(self) -> int:
+        return len(self.groups)
+
+    def __iter__(self) -> Iterator[Group]:
+        return iter(self.groups)
+
+    @cached_property
+    def _by_key(self) -> dict[tuple[str, ...], Group]:
+        return {tuple(part.casefold() for part in group.key): group for group in self.groups} | {
+            group.key: group for group in self.groups
+        }
+
+    def __getitem__(self, key: object) -> Release | None:
+        parts = tuple(map(str, key if isinstance(key, tuple) else (key,)))
+        found = self._by_key.get(parts) or self._by_key.get(tuple(map(str.casefold, parts)))
+        if found is None:
+            labels = (group.label for group in self.groups)
+            raise KeyError(f"no group {key!r}; {suggest(', '.join(parts), labels)}")
+        return found.result
+
+    def _shown(self) -> list[tuple[Group, Release]]:
+        return [(group, group.result) for group in self.groups if group.result is not None]
+
+    def _remarks(self) -> list[str]:
+        """What a reader must know of how groups were chosen and marked."""
+        remarks = []
+        if self.selected:
+            remarks.append(
+                f"The keys of {', '.join(self.selected)} were selected privately: a key appears "
+                f"only if its noisy number of people reached {self.threshold:,}."
+            )
+        if self.min_count is not None:
+            marked = sum(group.small for group in self.groups)
+            what = "are marked small" if len(self._shown()) == len(self) else "are suppressed"
+            remarks.append(
+                f"Groups whose noisy count is below {self.min_count:g} {what}: "
+                f"{marked:,} of {len(self):,}."
+            )
+        return remarks
+
+    def _summary(self) -> Summary:
+        rows: list[tuple[str, ...]] = []
+        notes = self._remarks()
+        for done, group in enumerate(self.groups):
+            if len(rows) >= _MOST_PRINTED_ROWS:
+                notes.insert(0, f"... and {len(self) - done:,} more groups, all in the JSON.")
+                break
+            if group.result is None:
+                rows.append((*group.key, "", "", "", "", group.flag))
+                continue
+            for name, *figures in group.result._measures():
+                cells = ("" if figure is None else format_number(figure) for figure in figures)
+                rows.append((*group.key, name, *cells, group.flag))
+        header = (*self.by, "measure", "value", "lower", "upper", "")
+        used = [i for i in range(len(header)) if i <= len(self.by) or any(row[i] for row in rows)]
+        header, *rows = (tuple(row[i] for i in used) for row in (header, *rows))
+        results = [result for _, result in self._shown()]
+        notes.append(str(self.guarantee))
+        if results:
+            notes.append(f"Method: {', '.join(sorted({result.method for result in results}))}.")
+            if results[0].coverage is not None:
+                notes.append(f"Within each group: {results[0].coverage}")
+            if results[0].fill is not None:
+                notes.append(f"Any missing value counts as {results[0].fill!r}.")
+        title = f"{self.statistic} by {', '.join(self.by)}"
+        title = f"Private {title}" if self.private else f"{NOT_PRIVATE}: {title}"
+        return Summary(title, header, tuple(rows), tuple(notes))
+
+    def _draw(self, ax: "Axes") -> None:
+        curves = self.statistic in ("density", "histogram")
+        available = self._shown()
+        shown = available[: _MOST_DRAWN_CURVES if curves else _MOST_DRAWN_GROUPS]
+        labels = [printable(group.label) + " (small)" * group.small for group, _ in shown]
+        heading = printable(", ".join(self.by))
+        if len(shown) < len(available):
+            heading += f" (first {len(shown)} of {len(available):,})"
+        if curves and shown:
+            lines = [ax.plot(*_curve(result), linewidth=1.8)[0] for _, result in shown]
+            ax.legend(lines, labels, title=heading, frameon=False)
+            ax.set_ylabel("density" if self.statistic == "density" else "count")
+            ax.set_ylim(bottom=0)
+            if self.statistic == "histogram":
+                names = [printable(measure.name) for measure in shown[0][1]._measures()]
+                ticks = range(0, len(names), -(-len(names) // 12))
+                ax.set_xticks(ticks, [names[i] for i in ticks], rotation=30, ha="right")
+        else:
+            _draw_intervals(ax, [result._measures() for _, result in shown])
+            ax.set_yticks(range(len(shown)), labels)
+            ax.set_ylim(max(len(shown), 1) - 0.5, -0.5)
+            ax.set_ylabel(heading)
+
+
+def _curve(result: Release) -> tuple[list[float], list[float]]:
+    import numpy as np
+
+    if hasattr(result, "pdf") and hasattr(result, "bounds"):
+        points = np.linspace(result.bounds[0], result.bounds[1], 400)
+        return points.tolist(), result.pdf(points).tolist()
+    values = [measure.value for measure in result._measures()]
+    return list(range(len(values))), values
+
+
+def _draw_intervals(ax: "Axes", rows: list[list[Measure]]) -> None:
+    """A row for each group, and in it a dot and an interval for each measure."""
+    series = list(zip(*rows, strict=True))
+    for index, measures in enumerate(series):
+        places = [row + 0.6 * ((index + 0.5) / len(series) - 0.5) for row in range(len(rows))]
+        (dots,) = ax.plot([m.value for m in measures], places, "o", ms=4, label=measures[0].name)
+        lower = [m.value if m.lower is None else m.lower for m in measures]
+        upper = [m.value if m.upper is None else m.upper for m in measures]
+        ax.hlines(places, lower, upper, colors=dots.get_color(), alpha=0.6)
+    if 1 < len(series) <= _MOST_DRAWN_CURVES:
+        ax.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+    elif len(series) == 1:
+        ax.set_xlabel(series[0][0].name)

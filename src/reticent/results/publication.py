@@ -1,0 +1,138 @@
+"""Several statistics, released together under one budget."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from reticent.core.suggestions import suggest
+from reticent.results.groups import Group, Groups
+from reticent.results.release import NOT_PRIVATE, Guarantee, Release
+from reticent.results.result import Result
+from reticent.results.summary import Summary, format_number
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+TIDY_COLUMNS = ("statistic", "measure", "value", "lower", "upper", "note")
+"""The columns of `release.csv`. The group columns come after the first."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Published:
+    """One statistic of a publication, with the public settings that made it."""
+
+    name: str
+    title: str | None = None
+    kind: str
+    column: str | None
+    where: tuple[str, ...] = ()
+    settings: Mapping[str, Any]
+    result: Result
+
+    @property
+    def by(self) -> tuple[str, ...]:
+        """The group columns."""
+        return self.result.by if isinstance(self.result, Groups) else ()
+
+    @property
+    def groups(self) -> tuple[Group, ...]:
+        """The result of each group; without groups, one whose key is empty."""
+        if isinstance(self.result, Groups):
+            return self.result.groups
+        assert isinstance(self.result, Release)
+        return (Group(key=(), result=self.result),)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spend:
+    """One step of a publication, and its share of the budget."""
+
+    name: str
+    share: float
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Publication(Result):
+    """What `publish` returns. Index it by a statistic's name to get that result.
+
+    `guarantee` covers everything here together, and each result repeats it.
+    """
+
+    kind = "publication"
+
+    name: str
+    title: str | None = None
+    description: str | None = None
+    date: str | None
+    """The day, in UTC, on which the noise was drawn. None if it was seeded."""
+    guarantee: Guarantee
+    spending: tuple[Spend, ...]
+    statistics: tuple[Published, ...]
+
+    @property
+    def private(self) -> bool:
+        return not self.guarantee.seeded
+
+    def __iter__(self) -> Iterator[str]:
+        return (statistic.name for statistic in self.statistics)
+
+    def __getitem__(self, name: str) -> Any:
+        for statistic in self.statistics:
+            if statistic.name == name:
+                return statistic.result
+        raise KeyError(f"no statistic {name!r}; {suggest(str(name), self)}")
+
+    def rows(self) -> list[dict[str, str | float | None]]:
+        """The rows of `release.csv`, ready for `pandas.DataFrame` or `polars.DataFrame`."""
+        header, rows = self._tidy()
+        return [dict(zip(header, row, strict=True)) for row in rows]
+
+    def _tidy(self) -> tuple[tuple[str, ...], Iterator[tuple[str | float | None, ...]]]:
+        """The header and rows of the tidy table. It has a `note` only if settings call for one."""
+        columns = list(dict.fromkeys(column for each in self.statistics for column in each.by))
+        results = [statistic.result for statistic in self.statistics]
+        noted = not self.private or any(isinstance(r, Groups) and r.min_count for r in results)
+        header = [TIDY_COLUMNS[0]]
+        for column in columns:
+            label = column
+            while label in (*TIDY_COLUMNS, *header) or (label != column and label in columns):
+                label += "_"
+            header.append(label)
+        header += TIDY_COLUMNS[1 : None if noted else -1]
+        warning = "" if self.private else NOT_PRIVATE
+
+        def rows() -> Iterator[tuple[str | float | None, ...]]:
+            for statistic in self.statistics:
+                for group in statistic.groups:
+                    key = dict(zip(statistic.by, group.key, strict=True))
+                    start = (statistic.name, *map(key.get, columns))
+                    note = ("; ".join(filter(None, (warning, group.flag))) or None,) * noted
+                    if group.result is None:
+                        yield (*start, None, None, None, None, *note)
+                    else:
+                        yield from ((*start, *each, *note) for each in group.result._measures())
+
+        return tuple(header), rows()
+
+    def _summary(self) -> Summary:
+        rows = tuple(
+            (each.name, each.kind, ", ".join(each.by), format_number(len(each.groups)))
+            for each in self.statistics
+        )
+        title = self.title or self.name
+        title = f"{title}, released {self.date}" if self.private else f"{NOT_PRIVATE}: {title}"
+        shares = ", ".join(f"{step.name} {step.share:.0%}" for step in self.spending)
+        notes = (str(self.guarantee), f"Budget: {shares}.")
+        return Summary(title, ("statistic", "kind", "by", "groups"), rows, notes)
+
+    def _draw(self, ax: "Axes") -> None:
+        """A panel for each statistic."""
+        ax.set_axis_off()
+        count = len(self.statistics)
+        figure = ax.get_figure(root=True)
+        if figure is not None and len(figure.axes) == 1:
+            figure.set_figheight(max(figure.get_figheight(), 3.4 * count))
+        for index, statistic in enumerate(self.statistics):
+            panel = ax.inset_axes((0, 1 - (index + 0.85) / count, 1, 0.68 / count))
+            statistic.result.plot(panel)
+            panel.set_title(statistic.title or statistic.name, loc="left", fontsize=10)
