@@ -62,7 +62,7 @@ class Account:
         return same[-1] if same else None
 
     def forecast(self) -> str:
-        """What the release would do to the ledger, or the refusal it would meet. Changes nothing."""
+        """What the release would do to the ledger, or the refusal it would meet; read only."""
         if self.path.exists():
             with storage.opened(self.path) as book:
                 if earlier := self._earlier(book):

@@ -8,7 +8,7 @@ from reticent.core.budget import Budget, Neighbours, check_budget, check_neighbo
 from reticent.noise.source import Randomness
 from reticent.releases.statistic import Released, Run, Statistic
 from reticent.results.release import Guarantee
-from reticent.tables.arrays import as_column
+from reticent.tables.opening import open_column
 
 if TYPE_CHECKING:
     from reticent.ledger.account import Account
@@ -38,8 +38,8 @@ def release(
         neighbours=relation,
         seeded=randomness.seeded,
     )
-    column = as_column(x, statistic.reading(relation))
-    result = statistic.measure(column, Run(budget, relation, randomness, guarantee))
+    with open_column(x, statistic.reading(relation)) as column:
+        result = statistic.measure(column, Run(budget, relation, randomness, guarantee))
     if account is not None:
         from reticent.ledger.notices import today
 

@@ -20,7 +20,7 @@ class Axis:
 
     @classmethod
     def around(cls, values: Sequence[float], *, from_zero: bool = False) -> "Axis":
-        """An axis that holds the finite values, with a little room. It starts at 0 if that is near."""
+        """An axis that holds the finite values, with some room. It starts at 0 if that is near."""
         finite = [value for value in values if math.isfinite(value)] or [0.0]
         lower, upper = min(finite), max(finite)
         room = 0.04 * (upper - lower) or abs(upper) / 10 or 1.0

@@ -33,19 +33,18 @@ def guarantee_paragraphs(guarantee: Guarantee) -> list[str]:
         terms = f"zero-concentrated differential privacy, at rho = {guarantee.rho:.15g}"
     if guarantee.delta:
         terms += f" and delta = {guarantee.delta:.15g}"
-    if guarantee.neighbours == "add-remove":
-        change, question = "were added to the table or removed from it", "which one was used"
-    else:
-        change, question = "were replaced by another", "which one was used"
+    change = "were added to the table or removed from it"
+    if guarantee.neighbours == "replace":
+        change = "were replaced by another"
     success = attacker_success(epsilon=guarantee.epsilon, rho=guarantee.rho)
     success = min(1.0, success + guarantee.delta * (1 - success))
     paragraphs = [
         f"Random noise went into every figure. Together they satisfy {terms}. That limits how much "
         f"the chance of any result would change if any one {unit} {change}.",
-        f"Suppose that someone knows two such tables in full, thinks them equally likely, and "
-        f"guesses from this publication {question}. They are right at most "
-        f"{_up(100 * success, 1)}% of the time, against 50% by tossing a coin. Other releases about "
-        "the same people add to this.",
+        "Suppose that someone knows two such tables in full, thinks them equally likely, and "
+        "guesses from this publication which one was used. They are right at most "
+        f"{_up(100 * success, 1)}% of the time, against 50% by tossing a coin. Other releases "
+        "about the same people add to this.",
     ]
     if guarantee.rho is not None:
         epsilon = epsilon_from_rho(guarantee.rho, delta=_COMPARISON_DELTA)

@@ -63,7 +63,7 @@ def lay_out(
     names: Sequence[str] | None = None,
     probs: Sequence[float] = (),
 ) -> Strips:
-    """The lines, on one axis. With many measures a line is only drawn; with no shape, only listed."""
+    """The lines, on one axis. Many measures are only drawn; with no shape they are only listed."""
     shown = [line for line in lines if line.measures]
     columns = list(zip(*(line.measures for line in shown), strict=True))
     listed = columns if len(columns) <= MOST_FIGURE_COLUMNS else []
