@@ -2,6 +2,15 @@
 
 import click
 
+
+def number_list(_: click.Context, __: click.Parameter, text: str | None) -> list[float] | None:
+    """The callback of an option that takes numbers separated by commas."""
+    try:
+        return None if text is None else [float(number) for number in text.split(",")]
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not a list of numbers such as 0.25,0.5") from None
+
+
 column_option = click.option("--column", required=True, metavar="NAME", help="The column to read.")
 bounds_option = click.option(
     "--bounds",
@@ -20,4 +29,10 @@ fill_option = click.option(
     type=float,
     metavar="VALUE",
     help="What a missing value becomes under --neighbours replace.  [default: LO]",
+)
+probs_option = click.option(
+    "--probs",
+    callback=number_list,
+    metavar="P,P,...",
+    help="Levels between 0 and 1, such as 0.25,0.5,0.75.  [default: the deciles]",
 )

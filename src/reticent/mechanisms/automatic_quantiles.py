@@ -1,0 +1,146 @@
+"""The default for quantiles: the mechanism that suits the levels, the budget and a noisy count.
+
+Guarantee: every choice below reads only public settings and `Size`, which is public under replace
+and paid for under add-remove. The steps' shares of the budget sum to 1, on every path, and compose
+adaptively. Interpolation is post-processing.
+"""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from reticent.core.arrays import Floats, Ints
+from reticent.core.budget import Budget, Neighbours
+from reticent.mechanisms.counts import count_noise, noisy_count
+from reticent.mechanisms.histogram_quantiles import tallied_quantiles
+from reticent.mechanisms.joint_quantiles import centred_quantiles, joint_quantiles
+from reticent.mechanisms.knots import choose_knots, interpolate
+from reticent.mechanisms.recursive_quantiles import depth_for, recursive_quantiles
+from reticent.mechanisms.single_quantile import independent_quantiles
+from reticent.noise.choice import loss_range
+from reticent.noise.source import Randomness
+from reticent.tables.line import Line
+
+_FEW_LEVELS = 3
+"""Up to here a count costs more than it saves."""
+_MANY_LEVELS = 32
+"""Past here the recursion is about as accurate as a joint draw, and far quicker."""
+_MOST_JOINT_KNOTS = 64
+_MOST_TALLIED_CELLS = 256
+_PLANNING_COUNT = Fraction(3, 100)
+_CENTRING_COUNT = Fraction(14, 100)
+
+
+class Estimate(NamedTuple):
+    cells: Ints
+    method: str
+    count_share: Fraction = Fraction(0)
+    interpolated: bool = False
+
+
+class Size(NamedTuple):
+    """A number of records that may be published, and an error that it almost never exceeds."""
+
+    value: float
+    error: float
+
+
+def learn_size(line: Line, budget: Budget, neighbours: Neighbours, source: Randomness) -> Size:
+    """The number of records: free under replace, and at a cost of `budget` under add-remove."""
+    if neighbours == "replace":
+        return Size(line.records, 0)
+    error = count_noise(budget, neighbours).radius(2.0**-40)
+    return Size(max(0.0, noisy_count(line.records, budget, source)), error)
+
+
+def automatic_quantiles(
+    line: Line, levels: Sequence[float], budget: Budget, neighbours: Neighbours, source: Randomness
+) -> Estimate:
+    """Each quantile's cell, for increasing levels, at a cost of `budget` under `neighbours`."""
+    grid, pure = line.measure.grid, budget.currency == "epsilon"
+    if len(levels) <= _FEW_LEVELS:
+        return _few_quantiles(line, levels, budget, neighbours, source)
+    if pure and grid.size <= min(2 * len(levels) + 2, _MOST_TALLIED_CELLS):
+        cells = tallied_quantiles(line.column, grid, levels, budget, neighbours, source)
+        return Estimate(cells, "counts per value")
+
+    # A rough count is enough to plan with. A joint draw needs a better one to centre on.
+    spent, wanted = Fraction(0), np.array(levels)
+    if neighbours == "add-remove":
+        spent = _CENTRING_COUNT if pure and len(levels) <= _MANY_LEVELS else _PLANNING_COUNT
+    size = learn_size(line, budget.share(spent), neighbours, source)
+    plan = make_plan(wanted, size.value, budget.share(1 - spent), neighbours)
+    if plan.jointly and spent == _PLANNING_COUNT:
+        size = learn_size(line, budget.share(_CENTRING_COUNT), neighbours, source)
+        spent += _CENTRING_COUNT
+        plan = make_plan(wanted, size.value, budget.share(1 - spent), neighbours)
+    estimate = follow_plan(line, wanted, plan, size, budget.share(1 - spent), neighbours, source)
+    return estimate._replace(count_share=spent)
+
+
+def _few_quantiles(
+    line: Line, levels: Sequence[float], budget: Budget, neighbours: Neighbours, source: Randomness
+) -> Estimate:
+    balanced = len(levels) == 3 and abs(levels[1] - 0.5) < 0.1 and 0.3 < levels[2] - levels[0] < 0.7
+    if len(levels) == 1:
+        method, mechanism = "independent", independent_quantiles
+    elif balanced and (neighbours == "add-remove" or budget.currency == "rho"):
+        method, mechanism = "recursive", recursive_quantiles
+    else:
+        method, mechanism = "joint", joint_quantiles
+    positions = mechanism(line, levels, budget, neighbours, source)
+    return Estimate(line.measure.cells(np.array(positions)), method)
+
+
+class Plan(NamedTuple):
+    knots: Floats
+    jointly: bool
+
+
+def rank_noise(levels: int, budget: Budget, neighbours: Neighbours, jointly: bool) -> float:
+    """The scale, in ranks, of the error on one gap of a joint draw or at one node of a recursion."""
+    per_draw = budget if jointly else budget.share(Fraction(1, depth_for(levels)))
+    score_range = (2 if jointly else 1) * (2 if neighbours == "replace" else 1)
+    return score_range / loss_range(per_draw, 0)
+
+
+def make_plan(levels: Floats, size: float, budget: Budget, neighbours: Neighbours) -> Plan:
+    """Which levels to measure, and how. Under zCDP the recursion's depths compose too well to beat."""
+    knots = choose_knots(levels, size, rank_noise(len(levels), budget, neighbours, jointly=False))
+    enough = _MANY_LEVELS if np.array_equal(knots, levels) else _MOST_JOINT_KNOTS
+    if budget.currency == "rho" or len(knots) > enough:
+        return Plan(knots, jointly=False)
+    noise = rank_noise(len(levels), budget, neighbours, jointly=True)
+    while len(knots := choose_knots(levels, size, noise)) > _MOST_JOINT_KNOTS:
+        noise *= math.sqrt(2)
+    return Plan(knots, jointly=True)
+
+
+def follow_plan(
+    line: Line,
+    levels: Floats,
+    plan: Plan,
+    size: Size,
+    budget: Budget,
+    neighbours: Neighbours,
+    source: Randomness,
+) -> Estimate:
+    """Measure the plan's knots at a cost of `budget`, and read `levels` off them."""
+    knots, grid = plan.knots.tolist(), line.measure.grid
+    if not plan.jointly:
+        method, positions = (
+            "recursive",
+            recursive_quantiles(line, knots, budget, neighbours, source),
+        )
+    elif neighbours == "replace":
+        method, positions = "joint", joint_quantiles(line, knots, budget, neighbours, source)
+    else:
+        method, positions = "centred joint", centred_quantiles(line, knots, *size, budget, source)
+    cells = line.measure.cells(np.array(positions))
+    if np.array_equal(plan.knots, levels):
+        return Estimate(cells, method)
+    curve = interpolate(plan.knots, grid.values(cells), levels, (grid.lower, grid.upper))
+    return Estimate(grid.cells(curve), method, interpolated=True)

@@ -1,0 +1,69 @@
+"""Released quantiles."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from reticent.core.arrays import Floats
+from reticent.results.release import Measure, Release
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class QuantileRelease(Release):
+    """The settings that quantiles and a median share."""
+
+    bounds: tuple[float, float] | None
+    step: float | None
+    smoothing: bool
+    interpolated: bool
+    """Whether the budget was too small to measure every level, so that a curve gave the values."""
+
+    def _notes(self) -> tuple[str, ...]:
+        curve = ("Fewer levels were measured than asked; a smooth curve gives the values.",)
+        return super()._notes() + curve * self.interpolated
+
+
+def draw_levels(
+    ax: "Axes", probs: Floats, values: Floats, lower: Floats | None, upper: Floats | None
+) -> None:
+    """Values against levels, with their intervals."""
+    from reticent.results.plotting import MAIN
+
+    order = np.argsort(probs)
+    levels = 100 * probs[order]
+    ax.plot(levels, values[order], color=MAIN, marker="o", markersize=5 if len(order) < 30 else 2)
+    if lower is not None and upper is not None:
+        finite = np.isfinite(lower) & np.isfinite(upper)
+        ax.update_datalim([(50, end) for end in (*lower[finite], *upper[finite])])
+        ax.autoscale_view()
+        bottom, top = ax.get_ylim()
+        width = 7 if len(order) < 30 else 3
+        ends = np.clip(lower[order], bottom, top), np.clip(upper[order], bottom, top)
+        ax.vlines(levels, *ends, color=MAIN, alpha=0.25, linewidth=width, label="interval")
+        ax.set_ylim(bottom, top)
+        ax.legend(frameon=False, loc="upper left")
+    ax.set(xlim=(0, 100), xlabel="per cent of rows at or below the value", ylabel="value")
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Quantiles(QuantileRelease):
+    """`values[i]` is the quantile of level `probs[i]`, in the order asked."""
+
+    kind = "quantiles"
+
+    probs: Floats
+    values: Floats
+    lower: Floats | None
+    upper: Floats | None
+
+    def _measures(self) -> list[Measure]:
+        ends = [end.tolist() for end in (self.lower, self.upper) if end is not None]
+        rows = zip(self.probs.tolist(), self.values.tolist(), *ends, strict=True)
+        return [Measure(f"p{100 * level:.10g}", *figures) for level, *figures in rows]
+
+    def _draw(self, ax: "Axes") -> None:
+        draw_levels(ax, self.probs, self.values, self.lower, self.upper)
