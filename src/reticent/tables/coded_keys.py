@@ -1,0 +1,79 @@
+"""A column of keys as small integers. Only its distinct cells are normalised."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from reticent.core.arrays import Ints
+from reticent.tables.cells import as_key
+
+_DENSE_RANGE = 1 << 16  # integers within this range of each other are their own codes
+
+
+@dataclass(frozen=True)
+class CodedKeys:
+    """Row i has the key `keys[codes[i]]`, which is null if it is missing. Keys may repeat."""
+
+    codes: NDArray[np.integer]
+    keys: pl.Series
+
+    @classmethod
+    def of(cls, cells: pl.Series, decimal: str = ".") -> "CodedKeys":
+        if cells.dtype.is_nested() or cells.dtype == pl.Null:
+            cells = pl.repeat(None, len(cells), dtype=pl.String, eager=True)
+        codes, distinct = _offsets(cells, _DENSE_RANGE) or _factorise(cells)
+        rule = as_key(pl.col("cell"), distinct.dtype, decimal=decimal)
+        return cls(codes, distinct.to_frame("cell").select(rule).to_series())
+
+    def places_in(self, declared: Sequence[str]) -> NDArray[np.int32]:
+        """Each row's place among distinct keys: `len(declared)` for another, -1 if missing."""
+        known = pl.Series(declared, dtype=pl.String).cast(pl.Enum(declared)).dtype
+        places = self.keys.cast(known, strict=False).to_physical().cast(pl.Int32)
+        places = places.fill_null(len(declared)).to_numpy()
+        return np.where(self.keys.is_null().to_numpy(), np.int32(-1), places).take(self.codes)
+
+    def merged(self) -> tuple[Ints, pl.Series]:
+        """Codes and keys again, with each key once and -1 for a missing one."""
+        codes, distinct = _factorise(self.keys)
+        known = np.where(self.keys.is_null().to_numpy(), -1, codes.astype(np.int64))
+        return known.take(self.codes), distinct
+
+
+def person_codes(cells: pl.Series, decimal: str = ".") -> Ints:
+    """For each row, a number below 2^32 that only the same person has; -1 if it has no person."""
+    if not cells.dtype.is_integer():
+        return CodedKeys.of(cells, decimal).merged()[0]
+    least = _least_of_range(cells, 1 << 31)
+    codes = cells.rank("dense") if least is None else cells.cast(pl.Int64) - least
+    return codes.cast(pl.Int64).fill_null(-1).to_numpy()
+
+
+def _least_of_range(cells: pl.Series, width: int) -> int | None:
+    """The least of some integers, if all are within `width` of it and well inside 64 bits."""
+    if not cells.dtype.is_integer():
+        return None
+    least, most = cells.min(), cells.max()
+    if isinstance(least, int) and isinstance(most, int) and most - least < width:
+        return least if abs(least) < 1 << 62 else None
+    return None
+
+
+def _offsets(cells: pl.Series, width: int) -> tuple[NDArray[np.integer], pl.Series] | None:
+    if (least := _least_of_range(cells, width)) is None:
+        return None
+    offsets = cells.cast(pl.Int64) - least if least else cells.cast(pl.Int64)
+    count = int(offsets.max()) + 1  # type: ignore[arg-type]
+    distinct = pl.int_range(least, least + count, eager=True).extend_constant(None, 1)
+    return offsets.fill_null(count).to_numpy(), distinct
+
+
+def _factorise(cells: pl.Series) -> tuple[NDArray[np.integer], pl.Series]:
+    """Codes into the distinct cells, in order of first appearance, so that a seed repeats."""
+    frame = cells.to_frame("cell").lazy()
+    distinct = frame.unique(maintain_order=True).collect()
+    numbered = distinct.lazy().with_row_index("code")
+    joined = frame.join(numbered, on="cell", how="left", nulls_equal=True, maintain_order="left")
+    return joined.select("code").collect().to_series().to_numpy(), distinct.to_series()

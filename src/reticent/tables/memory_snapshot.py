@@ -1,0 +1,168 @@
+"""Filters, groups and caps on columns that are held in memory."""
+
+import operator
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from reticent.core.arrays import Flags, Floats, Ints
+from reticent.noise.source import Randomness
+from reticent.tables.arrays import has_missing, numbers_of, read_cells
+from reticent.tables.capping import kept_rows
+from reticent.tables.coded_keys import CodedKeys, person_codes
+from reticent.tables.column import Column
+from reticent.tables.memory_column import ArrayColumn, CountedColumn
+from reticent.tables.needs import MOST_PEOPLE_IN_A_ROW, Need, form_of
+from reticent.tables.table import Filter, Key, Request, Unit
+
+_COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_MOST_TABULATED = 1 << 22  # combinations of keys that are looked up directly, not searched for
+
+
+class _Partition:
+    """The rows of each of `count` groups. A row whose number is `count` is in none."""
+
+    def __init__(self, numbers: NDArray[np.integer], count: int) -> None:
+        self._numbers, self._count = numbers, count
+
+    @cached_property
+    def _packed(self) -> Ints:
+        # Sorting group and row as one integer is several times quicker than an argsort.
+        packed = np.left_shift(self._numbers, 32, dtype=np.int64)
+        packed += np.arange(len(packed), dtype=np.uint32)
+        packed.sort()
+        return packed
+
+    def __iter__(self) -> Iterator[Ints]:
+        ends = self._packed.searchsorted(np.arange(self._count + 1) << 32).tolist()
+        for group in range(self._count):
+            yield self._packed[ends[group] : ends[group + 1]] & 0xFFFFFFFF
+
+
+class MemorySnapshot:
+    """Columns of one height, as they are stored or already read as numbers and flags."""
+
+    def __init__(
+        self,
+        cells: Mapping[Need, pl.Series],
+        height: int,
+        unit: Unit,
+        randomness: Randomness,
+        decimal: str = ".",
+    ) -> None:
+        self._cells, self._height, self._decimal = cells, height, decimal
+        self._coded: dict[str, CodedKeys] = {}
+        self._last: tuple[object, _Partition] | None = None
+        self._people: Ints | None = None
+        self._counts: Ints | None = None
+        self._kept: Flags | None = None
+        if unit.person is not None:
+            self._people = person_codes(cells[unit.person, "key"], decimal)
+            self._kept = kept_rows(self._people, unit.max_rows, randomness)
+        if unit.count_column is not None:
+            numbers = numbers_of(cells[unit.count_column, "number"], decimal)
+            self._kept = (numbers >= 1) & (numbers == np.floor(numbers))
+            counts = np.where(self._kept, numbers, 0).clip(max=MOST_PEOPLE_IN_A_ROW)
+            self._counts = counts.astype(np.int64)
+
+    def groups(self, request: Request, keys: Sequence[Key]) -> Iterator[Column]:
+        values = self._values(request)
+        incomplete = request.column is not None and has_missing(values)
+        for rows in self._rows(request, keys):
+            chosen = values[rows]
+            counts = None if self._counts is None else self._counts[rows]
+            if incomplete:
+                present = ~np.isnan(chosen)
+                chosen, counts = chosen[present], None if counts is None else counts[present]
+            yield ArrayColumn(chosen) if counts is None else CountedColumn(chosen, counts)
+
+    def people_per_key(self, request: Request) -> Mapping[Key, int]:
+        merged = [self._keys(name).merged() for name in request.by]
+        parts = [str(place) for place in range(len(merged))]
+        who = self._counts if self._people is None else self._people
+        frame = pl.DataFrame({part: codes for part, (codes, _) in zip(parts, merged, strict=True)})
+        if who is not None:
+            frame = frame.with_columns(who=who)
+        if (passing := self._passing(request.where)) is not None:
+            frame = frame.filter(passing)
+        people = pl.col("who").sum() if self._people is None else pl.col("who").n_unique()
+        found = (
+            frame.filter(pl.all_horizontal(pl.col(parts) >= 0))
+            .group_by(parts)
+            .agg(people=pl.len() if who is None else people)
+        )
+        keys = [names.gather(found[part]) for part, (_, names) in zip(parts, merged, strict=True)]
+        return dict(sorted(zip(zip(*keys, strict=True), found["people"], strict=True)))
+
+    def _values(self, request: Request) -> Floats:
+        reading = request.reading
+        if request.column is None:
+            return np.broadcast_to(0.0, self._height)
+        values = read_cells(self._cells[request.column, form_of(reading)], reading, self._decimal)
+        if reading.fill is not None and has_missing(values):
+            return np.where(np.isnan(values), reading.fill, values)
+        return values
+
+    def _rows(self, request: Request, keys: Sequence[Key]) -> Iterator[Ints | Flags | slice]:
+        """Each group's rows. Statistics that follow each other often share their groups."""
+        if not request.by:
+            passing = self._passing(request.where)
+            return iter([slice(None) if passing is None else passing] * len(keys))
+        question = request.by, request.where, list(keys)
+        if self._last is None or self._last[0] != question:
+            numbers = self._group_numbers(request.by, keys)
+            if (passing := self._passing(request.where)) is not None:
+                numbers = np.where(passing, numbers, len(keys))
+            self._last = question, _Partition(numbers, len(keys))
+        return iter(self._last[1])
+
+    def _group_numbers(self, by: Sequence[str], keys: Sequence[Key]) -> NDArray[np.integer]:
+        """Each row's place in `keys`, or `len(keys)`, found one column of the key at a time."""
+        if len(by) == 1:
+            places = self._keys(by[0]).places_in([key[0] for key in keys])
+            return np.where(places < 0, len(keys), places) if (places < 0).any() else places
+        numbers, prefixes = np.zeros(self._height, dtype=np.int64), {(): 0}
+        for depth, name in enumerate(by):
+            parts = {part: i for i, part in enumerate(dict.fromkeys(key[depth] for key in keys))}
+            longer = dict.fromkeys(key[: depth + 1] for key in keys)
+            width = len(parts) + 2  # with room for "missing" and "another"
+            known = [prefixes[key[:-1]] * width + parts[key[-1]] + 1 for key in longer]
+            pairs = numbers * width + self._keys(name).places_in(list(parts)) + 1
+            numbers = _places(pairs, np.array(known, np.int64), (len(prefixes) + 1) * width)
+            prefixes = {key: place for place, key in enumerate(longer)}  # type: ignore[misc]
+        return numbers
+
+    def _passing(self, where: Sequence[Filter]) -> Flags | None:
+        """The kept rows that pass every filter; None for all rows."""
+        passing = self._kept
+        for test in where:
+            if isinstance(test.operand, tuple):
+                listed = list(dict.fromkeys(test.operand))
+                places = self._keys(test.column).places_in(listed)
+                is_other = places == len(listed)
+                passes = is_other if test.comparison == "not in" else ~is_other & (places >= 0)
+            else:
+                numbers = numbers_of(self._cells[test.column, "number"], self._decimal)
+                passes = _COMPARE[test.comparison](numbers, test.operand)
+            passing = passes if passing is None else passing & passes
+        return passing
+
+    def _keys(self, name: str) -> CodedKeys:
+        if name not in self._coded:
+            self._coded[name] = CodedKeys.of(self._cells[name, "key"], self._decimal)
+        return self._coded[name]
+
+
+def _places(numbers: Ints, known: Ints, limit: int) -> Ints:
+    """Each number's place among distinct known ones, or `len(known)`. All are below `limit`."""
+    if limit <= _MOST_TABULATED:
+        table = np.full(limit, len(known))
+        table[known] = np.arange(len(known))
+        return table.take(numbers)
+    known = np.append(known, limit)
+    order = known.argsort()
+    nearest = order[known[order].searchsorted(numbers)]
+    return np.where(known[nearest] == numbers, nearest, len(known) - 1)

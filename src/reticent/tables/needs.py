@@ -1,0 +1,32 @@
+"""Which columns a set of requests reads, and in which form."""
+
+from collections.abc import Sequence
+from typing import Literal, TypeAlias
+
+from reticent.core.errors import InvalidArgument
+from reticent.tables.table import Filter, Reading, Request, Unit
+
+Form: TypeAlias = Literal["number", "flag", "key", "row"]
+Need: TypeAlias = tuple[str, Form]
+
+MOST_PEOPLE_IN_A_ROW = 2**32
+"""A count column's cells are clamped to this, so that totals fit in 64 bits."""
+
+
+def form_of(use: Reading | Filter) -> Form:
+    """The form in which a reading or a filter takes its cell."""
+    if isinstance(use, Filter):
+        return "key" if use.comparison in ("in", "not in") else "number"
+    return "key" if use.kind == "category" else use.kind
+
+
+def needs_of(requests: Sequence[Request], unit: Unit) -> list[Need]:
+    """Each column and form, once."""
+    if unit.person is not None and unit.count_column is not None:
+        raise InvalidArgument("a count column cannot go with a person column; give one of them")
+    needs: list[tuple[str | None, Form]] = [(unit.person, "key"), (unit.count_column, "number")]
+    for request in requests:
+        needs.append((request.column, form_of(request.reading)))
+        needs += [(name, "key") for name in request.by]
+        needs += [(test.column, form_of(test)) for test in request.where]
+    return [(name, form) for name, form in dict.fromkeys(needs) if name is not None]

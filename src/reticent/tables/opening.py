@@ -1,0 +1,72 @@
+"""The one way in: any source, frame or engine's table, as a `Table`."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from reticent.core.errors import WrongType
+from reticent.noise.source import Randomness
+from reticent.tables.arrays import as_column
+from reticent.tables.column import Column
+from reticent.tables.containers import is_instance
+from reticent.tables.table import Reading, Request, Table, Unit
+
+
+def open_table(source: Any) -> Table:
+    """A `Source`, a path, or a pandas, Polars, Arrow, DuckDB, Ibis or Spark table.
+
+    Only names and types are read here. No connection stays open outside a snapshot.
+    """
+    from reticent.tables.sources import Source
+
+    if isinstance(source, str | os.PathLike):
+        source = Source(path=Path(source))
+    if _is_in_engine(source) or (isinstance(source, Source) and source.engine is not None):
+        from reticent.tables.engines.connecting import engine_table
+
+        return engine_table(source)
+
+    from reticent.tables.files.reading import open_file
+    from reticent.tables.memory_tables import FileTable, FrameTable
+
+    if isinstance(source, Source):
+        return FileTable(open_file(str(source.path), source.dialect))
+    if (
+        is_instance(source, "polars", "DataFrame", "LazyFrame")
+        or is_instance(source, "pandas", "DataFrame")
+        or is_instance(source, "pyarrow", "Table", "RecordBatch")
+    ):
+        return FrameTable(source)
+    raise WrongType(
+        f"the data is of type {type(source).__name__}; pass a file's path, or a pandas, Polars, "
+        "Arrow, DuckDB, Ibis or Spark table"
+    )
+
+
+@contextmanager
+def open_column(values: Any, reading: Reading) -> Iterator[Column]:
+    """What `as_column` takes, an Ibis column, or a lazy or engine's table of one column."""
+    if is_instance(values, "ibis.expr.types", "Column"):
+        values = values.as_table()
+    if not (_is_in_engine(values) or is_instance(values, "polars", "LazyFrame")):
+        yield as_column(values, reading)
+        return
+    table = open_table(values)
+    if len(table.columns) != 1:
+        raise WrongType(
+            f"the data is a table of {len(table.columns)} columns; select one, as in "
+            "table.select('age')"
+        )
+    request = Request(table.columns[0], reading)
+    with table.snapshot([request], Unit(), Randomness()) as snapshot:
+        yield next(snapshot.groups(request, [()]))
+
+
+def _is_in_engine(table: object) -> bool:
+    return (
+        is_instance(table, "duckdb", "DuckDBPyRelation")
+        or is_instance(table, "ibis.expr.types", "Table")
+        or is_instance(table, "pyspark.sql", "DataFrame")
+    )
