@@ -8,6 +8,7 @@ that value written as text. Polars is imported on first use: declared keys do no
 from __future__ import annotations
 
 import datetime as dt
+import math
 import re
 import unicodedata
 from decimal import Decimal
@@ -40,9 +41,12 @@ PLAIN_FORMS = {
     **dict.fromkeys("\xa0\u2009\u202f", " "),
 }
 
-_CURRENCY = "(?:[acr]|us)?[$]|[€£¥₹₩₽₺₪¢]|usd|eur|gbp|chf|jpy|cad|aud|kr|zł|kč"
+_CURRENCIES = ("a$", "c$", "r$", "us$", *"$€£¥₹₩₽₺₪¢", "kr", "zł", "kč")
+_CURRENCIES += ("usd", "eur", "gbp", "chf", "jpy", "cad", "aud")
+_CURRENCY = "|".join(_CURRENCIES).replace("$", "[$]")
 _SPACE_RUN = f"[{SPACES}]+"
 WHOLE_WITH_ZEROS = r"^(-?(?:0|[1-9][0-9]*))\.0+$"
+WHOLE_WITH_MARKS = "^-?[1-9][0-9]{0,2}(?:[, '][0-9]{3})+(?:[.]0+)?$"
 _LARGEST_WHOLE_KEY = 2.0**63
 
 
@@ -81,28 +85,23 @@ def as_number(cell: pl.Expr, dtype: pl.DataType, *, decimal: str = ".") -> pl.Ex
         return cell.cast(pl.Float64).fill_nan(None)
     decimal = "." if dtype.is_decimal() else decimal
     text = _as_string(cell, dtype)
-    bare = text.str.replace(".", "?", literal=True) if decimal == "," else text
-    bare = bare.str.replace(",", ".", literal=True) if decimal == "," else bare
+    bare = text
+    if decimal == ",":  # a point must now fail the cast
+        bare = text.str.replace(".", "?", literal=True).str.replace(",", ".", literal=True)
     plain = bare.cast(pl.Float64, strict=False)
     # Masking the cells already read leaves the slow rule next to nothing to do.
-    return plain.fill_null(_written_number(pl.when(plain.is_null()).then(text), decimal)).fill_nan(
-        None
-    )
+    written = _written_number(pl.when(plain.is_null()).then(text), decimal)
+    return pl.coalesce(plain, written).replace(math.nan, None)
 
 
 def _written_number(text: pl.Expr, decimal: str) -> pl.Expr:
     import polars as pl
 
     tidy = text.str.strip_chars(SPACES).str.replace_many(PLAIN_FORMS).str.to_lowercase()
-    bare = (
-        tidy.str.extract(number_pattern(decimal), 0)
-        .str.replace_all(f"{_CURRENCY}|[ '%){',' if decimal == '.' else '.'}]", "")
-        .str.replace_many({"(": "-", ",": "."})
-    )
-    word = tidy.str.extract("^(?:true|false|[-+]?inf(?:inity)?)$", 0)
-    return bare.fill_null(word.str.replace_many({"true": "1", "false": "0"})).cast(
-        pl.Float64, strict=False
-    )
+    is_number = tidy.str.contains(f"{number_pattern(decimal)}|^(?:true|false|[-+]?inf(?:inity)?)$")
+    dropped = (*_CURRENCIES, " ", "'", "%", ")", "," if decimal == "." else ".")
+    changes = {"(": "-", decimal: ".", "true": "1", "false": "0"} | dict.fromkeys(dropped, "")
+    return pl.when(is_number).then(tidy).str.replace_many(changes).cast(pl.Float64, strict=False)
 
 
 def as_flag(cell: pl.Expr, dtype: pl.DataType, *, decimal: str = ".") -> pl.Expr:
@@ -112,23 +111,21 @@ def as_flag(cell: pl.Expr, dtype: pl.DataType, *, decimal: str = ".") -> pl.Expr
     if dtype == pl.Boolean:
         return cell
     number = as_number(cell, dtype, decimal=decimal)
-    flag = pl.when(number.is_in([0.0, 1.0])).then(number == 1)
+    flag = number.replace_strict({0.0: False, 1.0: True}, default=None, return_dtype=pl.Boolean)
     if dtype.is_numeric():
         return flag
     word = as_text(cell, dtype).str.to_lowercase()
-    return flag.fill_null(pl.when(word.is_in([*TRUE, *FALSE])).then(word.is_in(TRUE)))
+    words = dict.fromkeys(TRUE, True) | dict.fromkeys(FALSE, False)
+    return pl.coalesce(flag, word.replace_strict(words, default=None, return_dtype=pl.Boolean))
 
 
 def as_text(cell: pl.Expr, dtype: pl.DataType) -> pl.Expr:
     """String without the spaces around it, null where nothing is left."""
-    import polars as pl
-
-    text = _as_string(cell, dtype).str.strip_chars(SPACES)
-    return pl.when(text != "").then(text)
+    return _as_string(cell, dtype).str.strip_chars(SPACES).replace("", None)
 
 
 def as_key(cell: pl.Expr, dtype: pl.DataType, *, decimal: str = ".") -> pl.Expr:
-    """String in which letter case, spacing and a whole number's `.0` no longer matter.
+    """String in which letter case, spacing, and a whole number's `.0` or marks do not matter.
 
     Leading zeros stay, so `007` and `7` differ. A spelling in MISSING_KEYS is null.
     """
@@ -137,13 +134,20 @@ def as_key(cell: pl.Expr, dtype: pl.DataType, *, decimal: str = ".") -> pl.Expr:
     text = _as_string(cell, dtype)
     if dtype.is_integer() or dtype == pl.Boolean:
         return text
-    if not dtype.is_numeric():
-        text = text.str.strip_chars(SPACES).str.replace_all(_SPACE_RUN, " ")
-        text = text.str.to_lowercase().str.normalize("NFC")
-        if decimal == ",":
-            text = text.str.replace("^(-?[0-9]+),([0-9]+)$", "${1}.${2}")
-        text = text.str.replace(WHOLE_WITH_ZEROS, "${1}")
-    return pl.when(~text.is_in(MISSING_KEYS) & (text != "NaN")).then(text)
+    if dtype.is_numeric():
+        return text.replace("NaN", None)
+    # Most keys are normal already; masking them spares the slow steps.
+    odd = pl.when(~text.str.contains("^[-0-9a-z_]+$")).then(text)
+    odd = odd.str.strip_chars(SPACES).str.replace_all(_SPACE_RUN, " ")
+    odd = odd.str.to_lowercase().str.normalize("NFC")
+    if decimal == ",":
+        is_number = odd.str.contains("^-?(?:[0-9]+|[1-9][0-9]{0,2}(?:[. '][0-9]{3})+)(?:,[0-9]+)?$")
+        changes = {",": ".", ".": "", " ": "", "'": ""}
+        odd = pl.coalesce(pl.when(is_number).then(odd).str.replace_many(changes), odd)
+    grouped = pl.when(odd.str.contains(WHOLE_WITH_MARKS)).then(odd)
+    odd = pl.coalesce(grouped.str.replace_all("[, ']", ""), odd)
+    odd = odd.str.replace(WHOLE_WITH_ZEROS, "${1}")
+    return pl.coalesce(odd, text).replace(list(MISSING_KEYS), None)
 
 
 def is_missing(cell: pl.Expr, dtype: pl.DataType) -> pl.Expr:
@@ -178,7 +182,10 @@ def normalise_key(value: object) -> str | None:
     if value is None:
         return None
     text = re.sub(_SPACE_RUN, " ", _written(value).strip(SPACES))
-    text = re.sub(WHOLE_WITH_ZEROS, r"\1", unicodedata.normalize("NFC", text.lower()))
+    text = unicodedata.normalize("NFC", text.lower())
+    if re.match(WHOLE_WITH_MARKS, text):
+        text = re.sub("[, ']", "", text)
+    text = re.sub(WHOLE_WITH_ZEROS, r"\1", text)
     return None if text in MISSING_KEYS else text
 
 

@@ -10,6 +10,7 @@ from reticent.tables.files.findings import quoted
 
 _DTYPES = {"number": pl.Float64, "flag": pl.Boolean, "text": pl.String, "key": pl.String}
 _FEWEST_SUMMED = 3
+_PROBED = 8192
 
 
 class ColumnReader:
@@ -24,7 +25,7 @@ class ColumnReader:
         self._sums_matter = dialect.format in ("csv", "xlsx")
         self._rows = self._unread = self._under_other_mark = self._fractions = self._nonzero = 0
         self._first_unread = self._first_under_other_mark = ""
-        self._has_percent = False
+        self._has_percent = self._has_values = False
         self._sum = self._last = 0.0
 
     def interpret(self, cells: pl.DataFrame) -> pl.Series:
@@ -35,12 +36,13 @@ class ColumnReader:
             values = raw  # the rule would only copy it
         else:
             rule = as_kind(self.kind, pl.col("cell"), raw.dtype, decimal=self._decimal)
-            values = raw.to_frame().select(rule).to_series()
+            values = _once_for_each_value(rule, raw)
         if self.kind in ("number", "flag") and values.null_count() > raw.null_count():
             self._count_unread(raw, values)
         if self.kind == "number" and (self._sums_matter or raw.dtype == pl.String):
             self._count_numbers(raw, values)
         self._rows += len(values)
+        self._has_values |= values.null_count() < len(values)
         return values.alias(self._alias)
 
     def _count_unread(self, raw: pl.Series, values: pl.Series) -> None:
@@ -96,6 +98,8 @@ class ColumnReader:
                 f"column {self._name!r} has {count} not {what}, such as {self._first_unread};"
                 " read as missing"
             )
+        elif self._rows and not self._has_values:
+            notes.append(f"column {self._name!r} has no values")
         if self._has_percent:
             notes.append(f"column {self._name!r} has percent signs; 12% was read as 12")
         ends_in_sum = abs(self._sum - 2 * self._last) < 1e-6 * abs(self._last)
@@ -105,3 +109,12 @@ class ColumnReader:
                 " as data; if it is a total, begin its row with Total and give --totals"
             )
         return notes
+
+
+def _once_for_each_value(rule: pl.Expr, raw: pl.Series) -> pl.Series:
+    """The rule's result, found on the distinct cells alone where those seem to be few."""
+    if raw.dtype != pl.String or len(raw) < _PROBED or 4 * raw[:_PROBED].n_unique() > _PROBED:
+        return raw.to_frame().lazy().select(rule).collect().to_series()
+    distinct = raw.unique().drop_nulls()
+    results = distinct.to_frame().lazy().select(rule).collect().to_series()
+    return results.gather(raw.cast(pl.Enum(distinct)).to_physical())

@@ -1,14 +1,18 @@
 """CSV, TSV and other separated text.
 
 Guarantee: under a pinned dialect each line gives at most one row, which depends on that line
-alone, and no line causes a refusal. Blocks that `read_plain` accepts give the same rows as they
+alone, and no line causes a refusal. Blocks that `PlainReader` accepts give the same rows as they
 would line by line. With `multiline`, read "row" for "line": that holds if every quote in the file
 was written by a program that follows RFC 4180, since a stray one looks like a cell left open.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from itertools import zip_longest
+from typing import TypeVar
 
 import polars as pl
 
@@ -16,13 +20,19 @@ from reticent.tables.files import layout
 from reticent.tables.files.detection import detect_decimal, detect_separator
 from reticent.tables.files.dialect import Dialect
 from reticent.tables.files.findings import Findings, Oddity
+from reticent.tables.files.header import detect_header
 from reticent.tables.files.layout import Row
 from reticent.tables.files.lines import Block, Overlong, as_utf8, blocks_of, without_first
-from reticent.tables.files.plain import read_plain
-from reticent.tables.files.sampling import head_lines, refuse_long_line, tail_lines
+from reticent.tables.files.plain import PlainReader
+from reticent.tables.files.sampling import check_complete, head_lines, refuse_long_line, tail_lines
 from reticent.tables.files.source import Source
 from reticent.tables.files.splitting import Splitter
-from reticent.tables.files.table import SAMPLE_ROWS, text_frame
+from reticent.tables.files.table import text_frame
+
+Outcome = TypeVar("Outcome")
+
+_END_BYTES = 2**16
+_MOST_THREADS = 8
 
 
 class DelimitedTable:
@@ -51,13 +61,13 @@ class DelimitedTable:
             self.dialect = replace(self.dialect, multiline=any(at is not None for at in found))
         if self.dialect.multiline:
             lines = head_lines(source, self._blocks(Findings()), self.dialect)
-        head = self._split(lines[: start + SAMPLE_ROWS])
+        head = self._split(lines)
         layout.check_width(source, max(map(len, head[start:]), default=0))
-        self.dialect = layout.detect_layout(source, head, self.dialect)
+        self.dialect = detect_header(source, head, self.dialect)
         rows = head[layout.first_data_line(self.dialect) :]
         self._check_header_fits(layout.column_names(source, head, self.dialect), rows)
-        if len(lines) > len(head) or sum(map(len, lines)) > 2**16:
-            rows += self._split(tail_lines(source, self.dialect)[-100:])
+        if rows:
+            rows += self._split(tail_lines(source, self.dialect)[-min(len(rows), 100) :])
         if self.dialect.totals is None:
             self.dialect = replace(self.dialect, totals=layout.detect_totals(rows))
         if self.dialect.decimal is None:
@@ -95,33 +105,44 @@ class DelimitedTable:
     def cells(
         self, positions: Sequence[int], numbers: Collection[int], findings: Findings
     ) -> Iterator[pl.DataFrame]:
-        self._source.check_unpacked_size()
-        line = layout.first_data_line(self.dialect) + 1
         numbers = numbers if self.dialect.decimal == "." else ()
-        for block in filter(None, without_first(line - 1, self._blocks(findings))):
-            if isinstance(block, Overlong):
-                if not self._given.pinned:
-                    refuse_long_line(self._source, line)
+        plain = PlainReader(self._splitter.separator, len(self.columns), positions, numbers)
+        line, last = layout.first_data_line(self.dialect) + 1, b""
+        blocks = filter(None, without_first(line - 1, self._blocks(findings)))
+        for block, damaged, read in _in_order(partial(self._attempt, plain), blocks):
+            for position in damaged:
+                findings.add(Oddity.BAD_BYTES, line + position)
+            if isinstance(block, bytes):
+                frame, count = read or self._carefully(block, positions, line, findings)
+                last = block
+            elif self._given.pinned:
                 findings.add(Oddity.TOO_LONG, line)
-                frame, count = text_frame([[]], positions), 1
+                frame, count, last = text_frame([[]], positions), 1, b""
             else:
-                block, damaged = as_utf8(block, self.dialect)
-                for position in damaged:
-                    findings.add(Oddity.BAD_BYTES, line + position)
-                frame, count = self._quickly(block, positions, numbers) or self._carefully(
-                    block, positions, line, findings
-                )
+                refuse_long_line(self._source, line)
             line += count
             yield frame
+        self._check_end(last[-_END_BYTES:].decode(errors="ignore"), line - 1, findings)
 
-    def _quickly(
-        self, block: bytes, positions: Sequence[int], numbers: Collection[int]
-    ) -> tuple[pl.DataFrame, int] | None:
+    def _attempt(
+        self, plain: PlainReader, block: Block
+    ) -> tuple[Block, list[int], tuple[pl.DataFrame, int] | None]:
+        """The block in UTF-8, its damaged lines, and its cells if the fast path can read them."""
+        if isinstance(block, Overlong):
+            return block, [], None
+        block, damaged = as_utf8(block, self.dialect)
         if self.dialect.totals:
             lowered = block.lower()
             if any(stem.encode() in lowered for stem in layout.TOTAL_STEMS):
-                return None
-        return read_plain(block, self._splitter.separator, len(self.columns), positions, numbers)
+                return block, damaged, None
+        return block, damaged, plain.read(block)
+
+    def _check_end(self, text: str, last_line: int, findings: Findings) -> None:
+        if not self._given.pinned and findings.only_on(Oddity.TOO_FEW, last_line):
+            check_complete(self._source, self.dialect)
+        layout.check_last_rows(
+            self._split(text.split("\n")[-6:-1]), last_line, self.dialect, findings
+        )
 
     def _carefully(
         self, block: bytes, positions: Sequence[int], first_line: int, findings: Findings
@@ -156,3 +177,16 @@ class DelimitedTable:
                 )
             findings.add(Oddity.SPLIT_CELL, first_line + at)
         return text_frame(rows, positions), len(lines)
+
+
+def _in_order(work: Callable[[Block], Outcome], blocks: Iterable[Block]) -> Iterator[Outcome]:
+    """`map` on several threads, holding only a few blocks at a time."""
+    threads = min(pl.thread_pool_size() + 1, _MOST_THREADS)
+    pending: deque[Future[Outcome]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for block in blocks:
+            pending.append(pool.submit(work, block))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

@@ -21,7 +21,8 @@ _MARKS = {
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1b]")
 _SEPARATORS = ("\t", ";", "|", ",")  # on a tie, the one least likely to stand inside a cell
 _MOST_LINES = 200
-_MOST_CELLS = 20_000
+_VOTES_PER_COLUMN = 50
+_THOUSANDS_OR_DECIMALS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
 def detect_encoding(sample: bytes) -> str:
@@ -41,7 +42,7 @@ def detect_encoding(sample: bytes) -> str:
 
 
 def detect_line_end(text: str) -> str:
-    lone_returns = len(re.findall("\r(?![\r\n])", text))
+    lone_returns = text.count("\r") - text.count("\r\n") - text.count("\r\r\n")
     return "cr" if lone_returns > text.count("\n") else "lf"
 
 
@@ -49,7 +50,7 @@ def detect_text_format(source: Source, text: str) -> str:
     """Tell separated text from JSON Lines, and refuse whatever is neither."""
     if len(_CONTROL.findall(text)) > max(1, len(text) // 100):
         source.refuse("it is binary, not a table; give CSV, TSV, JSON Lines, xlsx or Parquet")
-    start = re.sub(r"\A```\w*", "", text.lstrip(SPACES)).lstrip(SPACES)
+    start = re.sub(r"\A(?:(?:```|//|#).*\s*)+", "", text.lstrip(SPACES)).lstrip(SPACES)
     if re.match(r'\[\s*(\{\s*"|\[|\]\s*\Z)|\{\s*\n', start):
         source.refuse(
             "it is one JSON document; save it as JSON Lines, with one object on each line"
@@ -67,9 +68,10 @@ def detect_separator(lines: list[str]) -> str:
     scores = {separator: _agreement(lines, separator) for separator in _SEPARATORS}
     best = max(_SEPARATORS, key=scores.__getitem__)
     # Decimal commas can make a comma look as regular as the true separator, or more so.
-    for separator in _SEPARATORS[:-1]:
-        if best == "," and scores[separator] >= max(0.9 * scores[","], 0.01):
-            best = separator
+    rival = max(_SEPARATORS[:-1], key=scores.__getitem__)
+    if best == "," and scores[rival] >= 0.6 * scores[","] > 0:
+        cells = [cell for line in lines for cell in line.split(rival) if "," in cell]
+        best = rival if 2 * sum(map(is_number, cells)) > len(cells) else best
     if _is_one_column_of_numbers(lines):
         return ""
     if scores[best] > 0.3 and (best != "," or not _is_list_of_phrases(lines)):
@@ -116,17 +118,20 @@ def detect_decimal(source: Source, columns: Iterable[Iterable[str]], separator: 
     doubtful: dict[str, str] = {}
     beside_whole_numbers = False
     for column in columns:
-        cells = [cell.strip(SPACES) for cell in column]
+        cells = list(dict.fromkeys(cell.strip(SPACES) for cell in column))
+        enough = votes.total() + _VOTES_PER_COLUMN
         for cell in (cell for cell in cells if "." in cell or "," in cell):
             point, comma = is_number(cell, "."), is_number(cell, ",")
-            if point and comma:
+            if point and comma and "," in cell and cell[0] in "$£":
+                votes["."] += 1
+            elif point and comma:
                 doubtful.setdefault("." if "." in cell else ",", cell)
             elif point or comma:
                 votes["." if point else ","] += 1
-        if any(re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", cell) for cell in cells):
-            beside_whole_numbers |= any(re.fullmatch(r"-?\d{1,3}", cell) for cell in cells)
-        if votes.total() > _MOST_CELLS:
-            break
+            if votes.total() >= enough:
+                break
+        if "." in doubtful and any(map(_THOUSANDS_OR_DECIMALS.fullmatch, cells)):
+            beside_whole_numbers |= any(len(cell) <= 3 and cell.isdigit() for cell in cells)
     if votes["."] != votes[","]:
         return votes.most_common(1)[0][0]
     # Where the comma separates cells, the point is the decimal mark nearly without exception.

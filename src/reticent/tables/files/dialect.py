@@ -132,7 +132,7 @@ def _check(key: str, value: Any) -> None:
 
 def _separator_named(name: str) -> str:
     separator = SEPARATOR_NAMES.get(name.lower(), name)
-    if len(separator) > 1 or not separator.isascii() or separator in ('"', "\r", "\n", "\0"):
+    if len(separator) > 1 or not separator.isascii() or separator in tuple('"=\r\n\0'):
         raise InvalidArgument(
             f"{name!r} cannot separate cells; give one ASCII character, or tab, space or none"
         )

@@ -17,8 +17,10 @@ class Oddity(Enum):
     SPLIT_CELL = "a quoted cell that seems to run over several lines, read as several rows"
     TOO_FEW = "fewer cells than there are columns; the last ones were read as missing"
     TOO_MANY = "more cells than there are columns; all were read as missing"
-    REMARK = "a remark and no separator, left out"
+    REMARK = "text that is not a row, left out"
     TOTAL = "a total, left out"
+    TOTAL_KEPT = "the label of a total, and was read as data (see --totals)"
+    REMARK_KEPT = "only a remark, it seems, and was read as a row; delete it if it is none"
     TOO_LONG = f"more than {limits.MAX_LINE_BYTES // 2**20} MiB; its cells were read as missing"
     BAD_BYTES = "bytes that are not valid in the file's encoding; check accented letters"
     NOT_JSON = "no valid JSON object; its cells were read as missing"
@@ -35,6 +37,9 @@ class Findings:
         self.counts[oddity] = self.counts.get(oddity, 0) + 1
         if self.counts[oddity] <= _MOST_LISTED:
             self.first_lines.setdefault(oddity, []).append(line)
+
+    def only_on(self, oddity: Oddity, line: int) -> bool:
+        return self.first_lines.get(oddity) == [line]
 
     def notes(self, unit: str = "line") -> list[str]:
         notes = []

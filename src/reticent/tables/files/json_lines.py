@@ -17,7 +17,7 @@ from reticent.tables.files.dialect import Dialect
 from reticent.tables.files.findings import Findings, Oddity
 from reticent.tables.files.layout import check_width
 from reticent.tables.files.lines import Overlong, blocks_of, decode
-from reticent.tables.files.sampling import head_lines, refuse_long_line
+from reticent.tables.files.sampling import check_complete, head_lines, refuse_long_line
 from reticent.tables.files.source import Source
 from reticent.tables.files.table import folded, text_frame
 
@@ -63,7 +63,6 @@ class JsonLinesTable:
     def cells(
         self, positions: Sequence[int], numbers: Collection[int], findings: Findings
     ) -> Iterator[pl.DataFrame]:
-        self._source.check_unpacked_size()
         keys = [_folded(self.columns[i]) for i in positions]
         number = 0
         for block in blocks_of(self._source.chunks(), self.dialect):
@@ -85,6 +84,8 @@ class JsonLinesTable:
             frame = text_frame(rows, range(len(keys)))
             frame.columns = list(map(str, positions))
             yield frame
+        if not self._given.pinned and findings.only_on(Oddity.NOT_JSON, number):
+            check_complete(self._source, self.dialect)
 
     def _rows(
         self, line: str, keys: list[str], number: int, findings: Findings

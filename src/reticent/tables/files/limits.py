@@ -1,6 +1,6 @@
 """The largest files that are read. Each is far above what spreadsheets and databases export."""
 
-MAX_LINE_BYTES = 4 * 2**20
+MAX_LINE_BYTES = 8 * 2**20
 MAX_COLUMNS = 20_000
 MAX_UNPACKED_BYTES = 4 * 2**30  # of gzip, and of standard input, which is held in memory
 MAX_WORKBOOK_BYTES = 2 * 2**30  # unpacked

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from reticent.tables.files import limits
 from reticent.tables.files.dialect import MULTIBYTE_ENCODINGS, WIDE_ENCODINGS, Dialect
 
-BYTE_ORDER_MARK = "\ufeff"
 _SWAP_LINE_ENDS = bytes.maketrans(b"\r\n", b"\n\r")
 
 
@@ -70,12 +69,12 @@ def _ended(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def decode(block: bytes, dialect: Dialect) -> tuple[str, list[int]]:
-    """A block's text without byte-order marks, and the positions of its lines with bad bytes."""
+    """A block's text, and the positions of its lines with bad bytes."""
     encoding = dialect.encoding
     encoding = "utf-8" if encoding is None or encoding in WIDE_ENCODINGS else encoding
     if encoding not in MULTIBYTE_ENCODINGS:
         try:
-            return block.decode(encoding).replace(BYTE_ORDER_MARK, ""), []
+            return _without_padding(block.decode(encoding)), []
         except UnicodeDecodeError:
             pass
     lines, damaged = [], []
@@ -86,12 +85,17 @@ def decode(block: bytes, dialect: Dialect) -> tuple[str, list[int]]:
             repair = "reticent.windows-1252" if encoding == "utf-8" else "replace"
             lines.append(line.decode(encoding, repair))
             damaged.append(position)
-    return "\n".join(lines).replace(BYTE_ORDER_MARK, ""), damaged
+    return _without_padding("\n".join(lines)), damaged
+
+
+def _without_padding(text: str) -> str:
+    """Byte-order marks go wherever they stand, so that the first line is read like any other."""
+    return text.replace("\ufeff", "").replace("\0", "")
 
 
 def as_utf8(block: bytes, dialect: Dialect) -> tuple[bytes, list[int]]:
     """Like `decode`, for a parser that takes bytes."""
-    if block.isascii():
+    if block.isascii() and b"\0" not in block:
         return block, []
     text, damaged = decode(block, dialect)
     return text.encode(), damaged

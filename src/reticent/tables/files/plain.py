@@ -17,45 +17,62 @@ Mask = NDArray[np.uint64]
 _NO_SEPARATOR = "\x1f"
 
 
-def read_plain(
-    block: bytes, separator: str, width: int, positions: Sequence[int], numbers: Collection[int]
-) -> tuple[pl.DataFrame, int] | None:
-    """The cells at `positions` and the number of lines; None unless the block is plain.
+class PlainReader:
+    """Reads the cells at `positions` from plain blocks. Threads may share one.
 
-    The columns in `numbers` come as Float64 if each cell is a bare number, the others as text.
+    The columns in `numbers` come as Float64 while every cell is a bare number, the others as text.
     """
-    if separator == " " or (not separator and _NO_SEPARATOR.encode() in block):
-        return None
-    separator = separator or _NO_SEPARATOR
-    survey = _Survey(block, separator)
-    lines = survey.lines
-    if survey.may_have_blank_rows():
-        blank = f'\n(?:(?:""|[ \t\r]*+){re.escape(separator)})*+(?:"")?[ \t\r]*+(?=\n)'
-        block = re.sub(blank.encode(), b"", b"\n" + block)[1:]
-        if re.search(f'\n[ \t\r"={re.escape(separator)}]*+\n'.encode(), b"\n" + block):
+
+    def __init__(
+        self, separator: str, width: int, positions: Sequence[int], numbers: Collection[int]
+    ) -> None:
+        self._separator, self._width = separator or _NO_SEPARATOR, width
+        self._positions, self._numbers = positions, numbers
+        mark = re.escape(self._separator)
+        self._blank = re.compile(f'\n(?:(?:""|[ \t\r]*+){mark})*+(?:"")?[ \t\r]*+(?=\n)'.encode())
+        self._nearly_blank = re.compile(f'\n[ \t\r"{mark}]*+\n'.encode())
+
+    def read(self, block: bytes) -> tuple[pl.DataFrame, int] | None:
+        """The cells, and the number of lines with blank ones; None unless the block is plain."""
+        if self._separator == " " or (self._width == 1 and _NO_SEPARATOR.encode() in block):
             return None
-        survey = _Survey(block, separator)
-    if not block or not survey.is_regular(width):
-        return None
-    if not positions:
-        return pl.DataFrame(height=survey.lines), lines
-    if block[:1] in b"x(\x1f":  # Polars would take these for the start of a compressed file
-        block = b"\n" + block
-    for floats in (numbers, ()) if numbers else ((),):
+        survey = _Survey(block, self._separator)
+        frame = self._parse(block, survey)
+        if frame is None or not any(_is_full_of_numbers(column) for column in frame):
+            if survey.may_have_blank_rows() and self._nearly_blank.search(b"\n" + block):
+                filled = self._blank.sub(b"", b"\n" + block)
+                if self._nearly_blank.search(filled):
+                    return None
+                frame = self._parse(filled[1:], _Survey(filled[1:], self._separator))
+        return None if frame is None else (frame, survey.lines)
+
+    def _parse(self, block: bytes, survey: "_Survey") -> pl.DataFrame | None:
+        if not block or not survey.is_regular(self._width):
+            return None
+        if not self._positions:
+            return pl.DataFrame(height=survey.lines)
+        looks_packed = block[0] in b"x(\x1f"  # Polars would try to unpack it
+        numbers = self._numbers
+        types = {str(i): pl.Float64 if i in numbers else pl.String for i in range(self._width)}
         try:
             cells = pl.scan_csv(
-                block,
+                b"\n" + block if looks_packed else block,
+                skip_lines=int(looks_packed),
                 has_header=False,
-                separator=separator,
-                quote_char='"' if survey.quotes is not None else None,
-                skip_lines=int(block[:1] == b"\n"),
-                schema={str(i): pl.Float64 if i in floats else pl.String for i in range(width)},
+                separator=self._separator,
+                quote_char=None if survey.quotes is None else '"',
+                schema=types,
             )
-            frame = cells.select(map(str, positions)).collect()
+            frame = cells.select(map(str, self._positions)).collect()
         except pl.exceptions.PolarsError:
-            continue
-        return (frame, lines) if frame.height == survey.lines else None
-    return None
+            self._numbers = ()  # later blocks will hold such cells too
+            return self._parse(block, survey) if numbers else None
+        return frame if frame.height == survey.lines else None
+
+
+def _is_full_of_numbers(column: pl.Series) -> bool:
+    """If so, no row is blank."""
+    return column.dtype == pl.Float64 and not column.has_nulls()
 
 
 class _Survey:

@@ -68,7 +68,8 @@ class TableFile:
         hint = suggest(name, self.columns)
         if self.dialect.header is False and self._given.names is None:
             hint = f"it seems to have no header, so give --names or --header, or {hint}"
-        raise InvalidArgument(f"{self._source.name} has no column {name!r}; {hint}")
+        sheet = f", sheet {self.dialect.sheet!r}," if self.dialect.sheet else ""
+        raise InvalidArgument(f"{self._source.name}{sheet} has no column {name!r}; {hint}")
 
     def read(self, wanted: Wanted) -> pl.DataFrame:
         """The wanted columns of every row, under the names asked for. No others are parsed.

@@ -13,8 +13,8 @@ from typing import BinaryIO, NoReturn
 from reticent.core.errors import UnreadableData
 from reticent.tables.files import limits
 
-CHUNK_BYTES = 2**21
-_BEST_GZIP_RATIO = 1032
+CHUNK_BYTES = 2**22  # at most 2/3 of the longest line, since UTF-16 grows by half in UTF-8
+_LARGE_BYTES = 2**28
 
 _UNSUPPORTED = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook; save it as xlsx or CSV",
@@ -35,11 +35,12 @@ class Source:
     """Bytes that can be read more than once. A pipe is held in memory, never written to disk."""
 
     def __init__(self, path: str | os.PathLike[str], compression: str | None) -> None:
-        self._path = Path(path).expanduser()
-        self._held: bytes | None = None
         self.name = os.fspath(path)
+        self._path = Path(path).expanduser() if self.name.startswith("~/") else Path(path)
+        self._held: bytes | None = None
+        self._size_checked = False
         with self._errors_explained():
-            if path == "-":
+            if self.name == "-":
                 self.name = "standard input"
                 self._held = self._within_limit(sys.stdin.buffer)
             elif not self._path.is_file():
@@ -55,21 +56,34 @@ class Source:
 
     def chunks(self) -> Iterator[bytes]:
         """The unpacked bytes, a piece at a time."""
-        unpacked = 0
         with self._errors_explained(), self._packed() as packed:
-            stream = gzip.GzipFile(fileobj=packed) if self.compression == "gzip" else packed
+            if self.compression == "none":
+                yield from iter(lambda: packed.read(CHUNK_BYTES), b"")
+                return
+            stream, unpacked = gzip.GzipFile(fileobj=packed), 0
             while chunk := stream.read(CHUNK_BYTES):
                 unpacked += len(chunk)
-                if self.compression == "gzip" and unpacked > limits.MAX_UNPACKED_BYTES:
-                    self._refuse_size()
+                projected = unpacked * self.packed_size / packed.tell()
+                if unpacked > _LARGE_BYTES or projected > limits.MAX_UNPACKED_BYTES:
+                    self._check_unpacked_size()
                 yield chunk
 
-    def check_unpacked_size(self) -> None:
-        """Refuse a gzip file that unpacks beyond the limit, before rows fill the memory."""
-        largest = self.packed_size * _BEST_GZIP_RATIO
-        if self.compression == "gzip" and largest > limits.MAX_UNPACKED_BYTES:
-            for _ in self.chunks():
-                pass
+    def start(self, size: int) -> bytes:
+        """The first bytes, unpacked."""
+        with self._errors_explained(), self._packed() as packed:
+            stream = gzip.GzipFile(fileobj=packed) if self.compression == "gzip" else packed
+            return stream.read(size)
+
+    def _check_unpacked_size(self) -> None:
+        """Unpack without keeping anything, to refuse before rows fill the memory."""
+        if not self._size_checked:
+            with self._packed() as packed, gzip.GzipFile(fileobj=packed) as stream:
+                unpacked = 0
+                while unpacked <= limits.MAX_UNPACKED_BYTES and (chunk := stream.read(2**18)):
+                    unpacked += len(chunk)
+            if unpacked > limits.MAX_UNPACKED_BYTES:
+                self._refuse_size()
+            self._size_checked = True
 
     def tail(self, size: int) -> bytes:
         """The last bytes, from a multiple of four; nothing if they take long to unpack."""
@@ -79,7 +93,7 @@ class Source:
                 return stream.read()
         last = b""
         for count, chunk in enumerate(self.chunks()):
-            if count == 16:
+            if count == 8:
                 return b""
             last = last[-size:] + chunk
         return last[max(len(last) - size, 0) // 4 * 4 :]
@@ -87,13 +101,12 @@ class Source:
     def whole(self) -> Path | bytes:
         """The file for a library that needs all of it."""
         if self.compression == "gzip":
-            self.check_unpacked_size()
             return b"".join(self.chunks())
         return self._path.absolute() if self._held is None else self._held
 
     def binary_format(self) -> str | None:
         """The format that the first bytes announce, whatever the file is called; None for text."""
-        start = next(self.chunks(), b"")[:32]
+        start = self.start(32)
         if not start:
             self.refuse("it is empty; export the table again")
         for magic, what in _UNSUPPORTED.items():

@@ -1,5 +1,6 @@
 """One line of separated text into its cells, whatever quotes it holds."""
 
+import codecs
 import re
 from collections.abc import Iterable, Iterator
 
@@ -45,6 +46,7 @@ class Splitter:
         """Whether a quoted cell is still open at the end of the line."""
         if b'"' not in line:
             return starts_in_quotes
+        line = line.replace(codecs.BOM_UTF8, b"")
         return self._left_open.match(b'"' + line if starts_in_quotes else line) is not None
 
     def has_multiline_cell(self, lines: list[str], width: int) -> int | None:
@@ -70,6 +72,10 @@ class Splitter:
         parts: list[bytes] = []
         inside, number, spanned, length = False, 0, 0, 0
         for block in blocks:
+            if isinstance(block, bytes) and not inside and b'"' not in block:
+                number += block.count(b"\n")
+                yield block
+                continue
             done: list[bytes] = []
             for line in [block] if isinstance(block, Overlong) else block.split(b"\n")[:-1]:
                 number, spanned = number + 1, spanned + 1

@@ -11,7 +11,7 @@ from reticent.tables.files.dialect import Dialect
 from reticent.tables.files.findings import Findings
 
 SAMPLE_BYTES = 2**18
-SAMPLE_ROWS = 1000
+SAMPLE_ROWS = 2000
 
 
 class Table(Protocol):

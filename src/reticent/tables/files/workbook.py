@@ -22,6 +22,7 @@ from reticent.tables.files import layout, limits
 from reticent.tables.files.detection import detect_decimal
 from reticent.tables.files.dialect import Dialect
 from reticent.tables.files.findings import Findings, Oddity
+from reticent.tables.files.header import detect_header
 from reticent.tables.files.source import Source
 from reticent.tables.files.table import SAMPLE_ROWS, frame_of
 
@@ -54,7 +55,7 @@ class WorkbookTable:
             self.columns = self.columns[: max(named, default=0) + 1]
 
     def _detect(self, head: Sequence[layout.Row]) -> None:
-        self.dialect = layout.detect_layout(self._source, head, self.dialect)
+        self.dialect = detect_header(self._source, head, self.dialect)
         first = layout.first_data_line(self.dialect)
         if self.dialect.totals is None:
             rows = [*head[first:], *self._text[len(head) :].tail(100).fill_null("").rows()]
@@ -96,16 +97,20 @@ class WorkbookTable:
             if not same:
                 self._source.refuse(f"it has no sheet {wanted!r}; {suggest(wanted, names)}")
             return wanted if wanted in same else same[0]
+        if not names:
+            self._source.refuse("it has no sheets; save the workbook again")
         if len(names) == 1:
             return names[0]
         sheets = (self._book.load_sheet(name, header_row=None, n_rows=0) for name in names)
-        used = [sheet.name for sheet in sheets if sheet.visible == "visible" and sheet.total_height]
-        if len(used) > 1:
+        sizes = {s.name: s.total_height * s.width for s in sheets if s.visible == "visible"}
+        largest = max(sizes.values(), default=0)
+        # A cover or a page of notes is far smaller than the table.
+        chosen = next((name for name in sizes if 10 * sizes[name] >= largest), names[0])
+        if others := [repr(name) for name in sizes if sizes[name] and name != chosen]:
             self.notes.append(
-                f"the sheet {used[0]!r} was read; choose another of"
-                f" {', '.join(map(repr, used))} with --sheet"
+                f"the sheet {chosen!r} was read, not {' or '.join(others)} (see --sheet)"
             )
-        return (used or names)[0]
+        return chosen
 
     def _load(self, dtype: Literal["string", "boolean", "float"]) -> pl.DataFrame:
         """The sheet from its cell A1, so that a stray cell in a margin moves nothing."""
@@ -127,6 +132,8 @@ class WorkbookTable:
             if is_total:
                 findings.add(Oddity.TOTAL, number)
             keep.append(not is_total and not layout.is_blank(row))
+        last = self._text[first:].tail(5).fill_null("").rows()
+        layout.check_last_rows(last, self._text.height, self.dialect, findings)
         kept = pl.Series(keep, dtype=pl.Boolean)
         columns = [self._column(position)[first:].filter(kept) for position in positions]
         yield frame_of(columns, sum(keep))
