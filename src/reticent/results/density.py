@@ -1,0 +1,156 @@
+"""A private distribution. Everything asked of it is post-processing, and costs nothing."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from reticent.core.arguments import check_whole
+from reticent.core.arrays import Floats
+from reticent.core.errors import InvalidArgument, WrongType
+from reticent.results.cdf_band import CdfBand
+from reticent.results.curve import Curve
+from reticent.results.raw_density import RawDensity
+from reticent.results.release import Measure, Release
+from reticent.results.summary import format_number
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_SAMPLES = 10**8
+_SHOWN_LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
+_ON_STEP = 1e-6  # of a step: how far rounding may leave a point below the step that it means
+
+
+def _elementwise(name: str, values: ArrayLike, function: Callable[[Floats], Floats]) -> Any:
+    """A float for a number, an array of the same shape for an array, and NaN for NaN."""
+    try:
+        array = np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise WrongType(f"{name} must be a number or an array of numbers") from None
+    known = ~np.isnan(array)
+    answers = np.full(array.shape, np.nan)
+    answers[known] = function(array[known])
+    return answers if array.ndim else float(answers)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Density(Release):
+    """A distribution on `bounds`: a density, and perhaps point masses at the bounds or at 0."""
+
+    kind = "density"
+
+    bounds: tuple[float, float]
+    step: float | None = None
+    scale: str
+    """What the bins were equal on: "linear", "log", or "zoomed" around the bulk of the data."""
+    curve: Curve
+    raw: RawDensity
+    band: CdfBand
+
+    @property
+    def point_masses(self) -> dict[float, float]:
+        """The values that hold a share of their own, such as 0 in a column of spending."""
+        return dict(zip(self.curve.spikes.tolist(), self.curve.spike_masses.tolist(), strict=True))
+
+    def pdf(self, t: ArrayLike) -> Any:
+        """The density at `t`. It is never negative, and with `point_masses` its total is 1.
+
+        With a step, it is the chance of the nearest step, divided by the step.
+        """
+        return _elementwise("t", t, self._pdf)
+
+    def raw_pdf(self, t: ArrayLike) -> Any:
+        """The estimate before smoothing or repair. It may be negative."""
+        return _elementwise("t", t, self.raw.pdf)
+
+    def cdf(self, t: ArrayLike) -> Any:
+        """The chance of a value at or below `t`."""
+        return _elementwise("t", t, self._cdf)
+
+    def cdf_band(self, t: ArrayLike) -> tuple[Any, Any]:
+        """Lower and upper limits on the true `cdf` that hold at every `t` together.
+
+        They assume no smoothness. `coverage` says whose distribution they are for.
+        """
+        return (
+            _elementwise("t", t, lambda points: self._band(points)[0]),
+            _elementwise("t", t, lambda points: self._band(points)[1]),
+        )
+
+    def quantile(self, p: ArrayLike) -> Any:
+        """The least value at which `cdf` reaches `p`."""
+        return _elementwise("p", p, self._quantile)
+
+    def sample(self, k: int, *, seed: int | None = None) -> Floats:
+        """`k` synthetic values. A seed here does not weaken the guarantee."""
+        generator = np.random.default_rng(None if seed is None else check_whole("seed", seed, 0))
+        return self._quantile(generator.random(check_whole("k", k, 0, MOST_SAMPLES)))
+
+    def _steps_below(self, points: Floats, step: float, nudge: float) -> Floats:
+        near = np.clip(points, self.bounds[0] - 2 * step, self.bounds[1] + 2 * step)
+        return np.floor((near - self.bounds[0]) / step + nudge)
+
+    def _pdf(self, points: Floats) -> Floats:
+        if self.step is None:
+            return self.curve.pdf(points)
+        steps = self._steps_below(points, self.step, 0.5)
+        start, stop = (self.bounds[0] + (steps + half) * self.step for half in (-0.5, 0.5))
+        return np.maximum(self.curve.cdf(stop) - self.curve.cdf(start), 0) / self.step
+
+    def _cdf(self, points: Floats) -> Floats:
+        if self.step is None:
+            return self.curve.cdf(points)
+        steps = self._steps_below(points, self.step, _ON_STEP)
+        return self.curve.cdf(self.bounds[0] + (steps + 0.5) * self.step)
+
+    def _band(self, points: Floats) -> tuple[Floats, Floats]:
+        """The stored band, widened if need be to hold the estimate."""
+        estimate = self._cdf(points)
+        if self.step is not None:  # a quarter step on, no edge is in doubt
+            steps = self._steps_below(points, self.step, _ON_STEP)
+            points = self.bounds[0] + (steps + 0.25) * self.step
+        lower, upper = self.band.at(points)
+        return np.minimum(lower, estimate), np.maximum(upper, estimate)
+
+    def _quantile(self, levels: Floats) -> Floats:
+        if ((levels < 0) | (levels > 1)).any():
+            raise InvalidArgument("p must lie between 0 and 1")
+        return self._onto_steps(self.curve.quantile(levels), -_ON_STEP)
+
+    def _onto_steps(self, points: Floats, nudge: float) -> Floats:
+        """The nearest steps, as short decimals. `nudge` settles a point half way between two."""
+        if self.step is None:
+            return points
+        values = self.bounds[0] + self._steps_below(points, self.step, 0.5 + nudge) * self.step
+        places = max(
+            -int(Decimal(repr(x)).as_tuple().exponent) for x in (self.bounds[0], self.step)
+        )
+        values = values.round(places) if 0 < places < 16 else values
+        return np.clip(values, self.bounds[0], self.bounds[1])
+
+    def _measures(self) -> list[Measure]:
+        levels = np.array(_SHOWN_LEVELS)
+        values = self._quantile(levels)
+        lower, upper = (self._onto_steps(end, _ON_STEP) for end in self.band.quantile_range(levels))
+        ends = np.minimum(lower, values), np.maximum(upper, values)
+        # The cut just above a spike at 0 is no figure to print.
+        lower, upper = (np.where(np.abs(end) < 1e-299, 0.0, end) for end in ends)
+        names = [f"{level:.0%} quantile" for level in _SHOWN_LEVELS]
+        figures = (values.tolist(), lower.tolist(), upper.tolist())
+        return [Measure(*row) for row in zip(names, *figures, strict=True)]
+
+    def _notes(self) -> tuple[str, ...]:
+        spikes = (
+            f"About {mass:.1%} of the values are {format_number(place)}."
+            for place, mass in self.point_masses.items()
+        )
+        return (*spikes, *super()._notes())
+
+    def _draw(self, ax: "Axes") -> None:
+        from reticent.results.density_plot import draw_density
+
+        draw_density(self, ax)

@@ -1,0 +1,88 @@
+"""The picture of a density: its curve, its spikes, and its distribution function in an inset."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from reticent.core.arrays import Floats
+from reticent.results.plotting import CONTRAST, MAIN, MUTED
+from reticent.results.summary import format_number
+
+if TYPE_CHECKING:
+    from reticent.results.density import Density
+
+_MOST_BARS = 200
+_POINTS = 800
+_TAIL = 0.002
+_LEAST_DECADES = 1.7
+
+
+def _log_range(density: "Density") -> tuple[float, float] | None:
+    """The range for a log axis, if the density was measured on one and fills decades of it."""
+    if density.scale != "log" or density.bounds[0] < 0 or density.step is not None:
+        return None
+    start = density.cdf(density.bounds[0])
+    low, high = density.quantile(start + (1 - start) * np.array([2 * _TAIL, 1 - _TAIL]))
+    if low <= 0 or high < low * 10**_LEAST_DECADES:
+        return None
+    return max(low / 1.5, density.bounds[0]), min(high * 2, density.bounds[1])
+
+
+def _linear_range(density: "Density") -> tuple[float, float]:
+    """The bounds or, if they are loose, the part that holds the data."""
+    lower, upper = density.bounds
+    low, high = density.quantile([_TAIL, 1 - _TAIL])
+    margin = max((high - low) / 8, density.step or 0.0)
+    if not margin or high - low > (upper - lower) / 2:
+        return lower, upper
+    return max(low - margin, lower), min(high + margin, upper)
+
+
+def _draw_curve(density: "Density", ax: Axes, points: Floats, is_log: bool) -> Floats:
+    """Draw the density, and return its heights at the points."""
+    heights: Floats = density.pdf(points) * (points * np.log(10) if is_log else 1)
+    ax.set_ylabel("density, per factor of 10" if is_log else "density")
+    step = density.step
+    if step is not None and points[-1] - points[0] <= _MOST_BARS * step:
+        first, last = np.round((points[[0, -1]] - density.bounds[0]) / step)
+        values = density.bounds[0] + np.arange(first, last + 1) * step
+        ax.bar(values, density.pdf(values) * step, 0.8 * step, color=MAIN, alpha=0.7)
+        ax.set_ylabel("share")
+        return heights * step
+    ax.fill_between(points, heights, color=MAIN, alpha=0.18, linewidth=0)
+    ax.plot(points, heights, color=MAIN, linewidth=1.8)
+    return heights
+
+
+def _draw_band(density: "Density", ax: Axes, points: Floats, is_log: bool, on_left: bool) -> None:
+    inset = ax.inset_axes((0.07 if on_left else 0.7, 0.66, 0.29, 0.27))
+    inset.fill_between(points, *density.cdf_band(points), color=MUTED, alpha=0.3, linewidth=0)
+    inset.plot(points, density.cdf(points), color=MAIN, linewidth=1.1)
+    inset.set(xscale="log" if is_log else "linear", ylim=(0, 1.03), yticks=[0, 0.5, 1])
+    inset.tick_params(labelsize=7, length=2, colors=MUTED)
+    inset.xaxis.get_offset_text().set_fontsize(7)
+    inset.spines[["top", "right"]].set_visible(False)
+    level = f"{100 * density.coverage.confidence:g}% " if density.coverage else ""
+    inset.set_title(f"CDF and its {level}band", fontsize=8, color=MUTED, pad=3)
+    if is_log:
+        inset.xaxis.set_major_formatter(lambda value, _: f"{value:,.10g}")
+        inset.locator_params(axis="x", numticks=4)
+
+
+def draw_density(density: "Density", ax: Axes) -> None:
+    """Draw on a log axis if that suits, leaving room for the inset over the lower side."""
+    log_range = _log_range(density)
+    is_log = log_range is not None
+    spacing = np.geomspace if is_log else np.linspace
+    points = spacing(*(log_range or _linear_range(density)), _POINTS)
+    heights = _draw_curve(density, ax, points, is_log)
+    if is_log:
+        ax.set_xscale("log")
+        ax.xaxis.set_major_formatter(lambda value, _: f"{value:,.10g}")
+    left, right = heights[: _POINTS * 2 // 5].max(), heights[-_POINTS * 2 // 5 :].max()
+    ax.set_ylim(0, max(1.08 * heights.max(), min(left, right) / 0.56) or 1)
+    _draw_band(density, ax, points, is_log, on_left=left < right)
+    spikes = [f"{mass:.1%} at {format_number(at)}" for at, mass in density.point_masses.items()]
+    if spikes:
+        ax.set_xlabel(f"Not drawn in the curve: {', '.join(spikes)}", color=CONTRAST)
