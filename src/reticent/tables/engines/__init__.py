@@ -1,0 +1,1 @@
+"""DuckDB, PostgreSQL and Spark: rows stay in the engine, and counts come back."""

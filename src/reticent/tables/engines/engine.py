@@ -1,0 +1,203 @@
+"""What differs between engines: how to run a query, and a few words of SQL.
+
+No text of a user's enters a query as it stands. Columns are renamed by position, a table's name
+is quoted, and every other text is spelt in hexadecimal.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from importlib import import_module
+from types import ModuleType
+from typing import Any, ClassVar, Literal, TypeAlias
+from uuid import uuid4
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reticent.core.arrays import Floats
+from reticent.core.errors import ReticentError, UnreadableData
+
+Kind: TypeAlias = Literal[
+    "integer",
+    "float32",
+    "float64",
+    "decimal",
+    "boolean",
+    "date",
+    "timestamp",
+    "text",
+    "unsupported",
+]
+"""A column's type. Enumerations, UUIDs and the like are read as their text."""
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """An optional package, or an error that says how to install it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise UnreadableData(
+            f"this engine needs {module} ({first_line(error)}); "
+            f"install it with: pip install 'reticent[{extra}]'"
+        ) from None
+
+
+def first_line(error: BaseException) -> str:
+    """The start of an engine's long message."""
+    return str(error).strip().partition("\n")[0][:300]
+
+
+def scratch_name() -> str:
+    """A name for a temporary table that no other has."""
+    return f"reticent_{uuid4().hex}"
+
+
+def quote(name: str) -> str:
+    """An identifier of DuckDB or PostgreSQL."""
+    return '"' + name.replace('"', '""') + '"'
+
+
+def positions(count: int) -> list[str]:
+    """The names that a table's columns go by in queries."""
+    return [f"c{place}" for place in range(count)]
+
+
+class Engine(ABC):
+    """An open connection to one table."""
+
+    name: ClassVar[str]
+    double: ClassVar[str] = "DOUBLE"
+    wide_integer: ClassVar[str] = "DECIMAL(27, 0)"  # times a count, it still has under 38 digits
+
+    columns: Sequence[tuple[str, Kind]]
+    relation: str
+    """The table, for a FROM clause, with its columns named by `positions`."""
+    is_stable: bool = False
+    """Whether every pass over `relation` is sure to see the same rows."""
+    rows_fetched: int = 0
+    passes: int = 0
+
+    def fetch(self, query: str) -> list[NDArray[Any]]:
+        """The columns of a query's result, none of which holds a null."""
+        with self.explaining():
+            columns = self._fetch(query)
+        self.passes += 1
+        self.rows_fetched += len(columns[0])
+        return columns
+
+    @classmethod
+    @contextmanager
+    def explaining(cls) -> Iterator[None]:
+        """Turn an engine's error into one line. The original is dropped: it may quote a cell."""
+        try:
+            yield
+        except ReticentError:
+            raise
+        except Exception as error:
+            if (cause := cls._cause(error)) is None:
+                raise
+            raise UnreadableData(f"{cls.name}: {cause}") from None
+
+    @abstractmethod
+    def frozen(
+        self, query: str, *, is_capped: bool, is_parsed: bool
+    ) -> AbstractContextManager[str]:
+        """A relation that has the query's rows, and the same ones on every pass.
+
+        It is a temporary table, unless the table is stable and a copy would not pay. Capping
+        people's rows and parsing text are what make a query slow to run again.
+        """
+
+    @abstractmethod
+    def _fetch(self, query: str) -> list[NDArray[Any]]: ...
+
+    @staticmethod
+    @abstractmethod
+    def _cause(error: Exception) -> str | None:
+        """What went wrong, without any cell; None if the error is not the engine's."""
+
+    @abstractmethod
+    def as_text(self, value: str) -> str:
+        """A value's text, compared byte by byte whatever its column's collation."""
+
+    @abstractmethod
+    def from_hex(self, digits: str) -> str:
+        """The text whose UTF-8 bytes an expression spells."""
+
+    @abstractmethod
+    def matches(self, text: str, pattern: str) -> str:
+        """Whether all of a text matches a constant regular expression."""
+
+    @abstractmethod
+    def substitute(self, text: str, pattern: str, replacement: str) -> str:
+        """A text with every match of a constant regular expression replaced by a constant."""
+
+    @abstractmethod
+    def fold(self, text: str) -> str:
+        """A text in lower case and composed form, as far as the engine knows them."""
+
+    @abstractmethod
+    def _unpacked(self, lists: Mapping[str, str]) -> str:
+        """A query whose text columns hold the items of comma-separated lists."""
+
+    def parse_double(self, text: str) -> str:
+        """The float nearest to a plain decimal such as `-1.5e3`, infinite if it is too large."""
+        return f"CAST({text} AS {self.double})"
+
+    def number(self, value: float) -> str:
+        """A float, exactly."""
+        return f"CAST('{_spelt(float(value))}' AS {self.double})"
+
+    def text(self, value: str) -> str:
+        """A constant text of this package. Users' texts go through `inline`."""
+        return constant(value)
+
+    def translate(self, text: str, table: Mapping[str, str]) -> str:
+        """A text with some characters each replaced by another."""
+        old, new = self.text("".join(table)), self.text("".join(table.values()))
+        return f"TRANSLATE({text}, {old}, {new})"
+
+    def inline(self, **columns: NDArray[Any]) -> str:
+        """A query whose rows are given: at least one, of integers, floats and texts (objects)."""
+        lists = {name: comma_list(values) for name, values in columns.items()}
+        typed = []
+        for name, values in columns.items():
+            kind = {"i": "BIGINT", "f": self.double}.get(values.dtype.kind)
+            typed.append(f"{f'CAST({name} AS {kind})' if kind else self.from_hex(name)} AS {name}")
+        return f"SELECT {', '.join(typed)} FROM ({self._unpacked(lists)}) u"
+
+    def with_buckets(self, rows: str, edges: Floats) -> str:
+        """The rows `r`, with a `cell`: the number of some increasing edges at or below `v`.
+
+        It is a binary search, one query a level. The padding, NaN, is above every value in SQL.
+        """
+        depth = len(edges).bit_length()
+        padded = np.append(edges, np.full(2**depth - 1 - len(edges), np.nan))
+        for level in range(depth):
+            stride, known = 2 ** (depth - level), f"b{level - 1}" if level else "0"
+            edge = self._item(comma_list(padded[stride // 2 - 1 :: stride]), known)
+            step = f"2 * {known} + CAST({edge} <= v AS INTEGER)"
+            rows = f"(SELECT r.*, {step} AS b{level} FROM {rows}) r"
+        return f"SELECT r.*, b{depth - 1} AS cell FROM {rows}"
+
+    def _item(self, floats: str, index: str) -> str:
+        """The item, counted from 0, of a comma-separated list."""
+        return f"(CAST('[{floats}]' AS {self.double}[]))[{index} + 1]"
+
+
+def comma_list(values: NDArray[Any]) -> str:
+    """Numbers, or texts in hexadecimal, with commas between."""
+    return ",".join(map(_spelt, values.tolist()))
+
+
+def _spelt(value: object) -> str:
+    """A value in letters, digits, signs and points alone."""
+    if isinstance(value, str):
+        return value.encode().hex()
+    return repr(value).replace("inf", "Infinity").replace("nan", "NaN")
+
+
+def constant(text: str) -> str:
+    """A literal of DuckDB or PostgreSQL, for a constant of this package."""
+    return "'" + text.replace("'", "''") + "'"

@@ -1,0 +1,135 @@
+"""Spark: a caller's DataFrame, a table of the catalog, or Parquet data."""
+
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reticent.core.errors import UnreadableData
+from reticent.tables.engines.engine import (
+    Engine,
+    Kind,
+    first_line,
+    import_extra,
+    positions,
+    scratch_name,
+)
+from reticent.tables.sources import Source
+
+_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(("byte", "short", "integer", "long"), "integer"),
+    **dict.fromkeys(("timestamp", "timestamp_ntz"), "timestamp"),
+    "float": "float32",
+    "double": "float64",
+    "date": "date",
+    "decimal": "decimal",
+    "boolean": "boolean",
+    **dict.fromkeys(("binary", "array", "struct", "map"), "unsupported"),
+}
+
+
+class Spark(Engine):
+    """Queries on a DataFrame's session. A DataFrame is computed anew each time: never stable."""
+
+    name = "Spark"
+
+    def __init__(self, frame: Any) -> None:
+        self._frame, self._session = frame, frame.sparkSession
+        self.columns = [
+            (field.name, _KINDS.get(field.dataType.typeName(), "text"))
+            for field in frame.schema.fields
+        ]
+        self.relation = scratch_name()
+
+    def _fetch(self, query: str) -> list[NDArray[Any]]:
+        return [column.to_numpy() for column in self._session.sql(query).toArrow().columns]
+
+    @contextmanager
+    def frozen(self, query: str, *, is_capped: bool, is_parsed: bool) -> Iterator[str]:
+        copy = scratch_name()
+        try:
+            with self.explaining():
+                self._frame.toDF(*positions(len(self.columns))).createTempView(self.relation)
+                # Unlike a cache, a checkpoint fails if a part is lost, and is never recomputed.
+                self._session.sql(query).localCheckpoint(eager=True).createTempView(copy)
+            yield copy
+        finally:
+            with suppress(UnreadableData), self.explaining():
+                for view in (self.relation, copy):
+                    self._session.sql(f"DROP VIEW IF EXISTS {view}")
+
+    @staticmethod
+    def _cause(error: Exception) -> str | None:
+        name, package = type(error).__name__, type(error).__module__.partition(".")[0]
+        if name in ("AnalysisException", "ParseException", "PySparkRuntimeError"):
+            return first_line(error)
+        if isinstance(error, ConnectionError) or name == "Py4JNetworkError":
+            return "the connection was lost; try again"
+        if package in ("pyspark", "py4j"):
+            return f"the session has stopped or a job failed ({name}); see Spark's own log"
+        return None
+
+    def as_text(self, value: str) -> str:
+        return f"(CAST({value} AS STRING) COLLATE UTF8_BINARY)"
+
+    def from_hex(self, digits: str) -> str:
+        return f"CAST(unhex({digits}) AS STRING)"
+
+    def matches(self, text: str, pattern: str) -> str:
+        whole = rf"\A(?:{pattern})\z"
+        return f"({text} RLIKE {self.text(whole)})"
+
+    def substitute(self, text: str, pattern: str, replacement: str) -> str:
+        return f"regexp_replace({text}, {self.text(pattern)}, {self.text(replacement)})"
+
+    def text(self, value: str) -> str:
+        # Sessions differ on backslashes in literals, and may substitute "${...}" in them.
+        return self.from_hex(f"'{value.encode().hex()}'")
+
+    def fold(self, text: str) -> str:
+        return f"LOWER({text})"
+
+    def _item(self, floats: str, index: str) -> str:
+        return f"CAST(split('{floats}', ',') AS ARRAY<DOUBLE>)[{index}]"
+
+    def _unpacked(self, lists: Mapping[str, str]) -> str:
+        arrays = ", ".join(f"split('{items}', ',')" for items in lists.values())
+        return f"SELECT * FROM inline(arrays_zip({arrays})) AS u({', '.join(lists)})"
+
+
+@contextmanager
+def frame_table(frame: Any) -> Iterator[Engine]:
+    """A caller's DataFrame."""
+    with Spark.explaining():
+        engine = Spark(frame)
+    yield engine
+
+
+def named_frame(source: Source) -> Any:
+    """A source's table, in the session that is running, or in one that lasts until exit."""
+    sessions = import_extra("pyspark.sql", "spark").SparkSession
+    import_extra("pyarrow", "spark")
+    with Spark.explaining():
+        session = sessions.getActiveSession() or _new_session(sessions.builder, source)
+        if source.path is not None:
+            return session.read.parquet(str(Path(source.path).resolve()))
+        if not session.catalog.tableExists(source.table):
+            raise UnreadableData(f"Spark has no table {source.table!r}; try DATABASE.TABLE")
+        return session.table(source.table)
+
+
+def _new_session(builder: Any, source: Source) -> Any:
+    if source.url is not None and source.url.startswith("sc://"):
+        return builder.remote(source.url).getOrCreate()
+    if not ({"JAVA_HOME", "SPARK_REMOTE"} & os.environ.keys() or shutil.which("java")):
+        raise UnreadableData("Spark needs Java 17 or later; install it, or set JAVA_HOME")
+    if source.url is not None:
+        builder = builder.master(source.url)
+    if source.table is not None:
+        builder = builder.enableHiveSupport()  # the catalog that outlives a session
+    return builder.config("spark.ui.showConsoleProgress", "false").getOrCreate()

@@ -1,0 +1,115 @@
+"""Real engines, and a way to put a Polars frame into each."""
+
+import os
+from uuid import uuid4
+
+import duckdb
+import polars as pl
+import pytest
+
+from reticent.tables.sources import Source
+
+POSTGRES_TYPES = {
+    pl.Int64: "bigint",
+    pl.Float64: "float8",
+    pl.Float32: "float4",
+    pl.Boolean: "boolean",
+    pl.String: "text",
+    pl.Date: "date",
+    pl.Datetime: "timestamp",
+    pl.Decimal: "numeric",
+}
+
+
+@pytest.fixture(scope="session")
+def postgres_url():
+    return os.environ["RETICENT_TEST_POSTGRES"]
+
+
+@pytest.fixture
+def postgres(postgres_url):
+    import psycopg
+
+    with psycopg.connect(postgres_url, autocommit=True) as connection:
+        yield connection
+
+
+@pytest.fixture
+def in_postgres(postgres, postgres_url):
+    from psycopg.sql import SQL, Identifier
+
+    schema = f"test_{uuid4().hex}"
+    postgres.execute(f"CREATE SCHEMA {schema}")
+
+    def store(frame, name=None):
+        name = name or f"t{uuid4().hex}"
+        columns = SQL(", ").join(
+            SQL("{} {}").format(Identifier(column), SQL(POSTGRES_TYPES[dtype.base_type()]))
+            for column, dtype in frame.schema.items()
+        )
+        postgres.execute(SQL("CREATE TABLE {} ({})").format(Identifier(schema, name), columns))
+        with postgres.cursor().copy(
+            SQL("COPY {} FROM STDIN").format(Identifier(schema, name))
+        ) as copy:
+            for row in frame.iter_rows():
+                copy.write_row(row)
+        return Source(url=postgres_url, table=f"{schema}.{name}")
+
+    yield store
+    postgres.execute(f"DROP SCHEMA {schema} CASCADE")
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    from pyspark.sql import SparkSession
+
+    session = (
+        SparkSession.builder.master("local[1]")
+        .config("spark.ui.enabled", "false")
+        .config("spark.ui.showConsoleProgress", "false")
+        .config("spark.driver.bindAddress", "127.0.0.1")
+        .config("spark.driver.host", "127.0.0.1")
+        .config("spark.sql.shuffle.partitions", "2")
+        .config("spark.sql.warehouse.dir", str(tmp_path_factory.mktemp("warehouse")))
+        .getOrCreate()
+    )
+    yield session
+    session.stop()
+
+
+@pytest.fixture
+def in_parquet(tmp_path):
+    def store(frame):
+        path = tmp_path / f"{uuid4().hex}.parquet"
+        frame.write_parquet(path)
+        return path
+
+    return store
+
+
+@pytest.fixture
+def in_duckdb(in_parquet):
+    return lambda frame: Source(path=in_parquet(frame), engine="duckdb")
+
+
+@pytest.fixture
+def in_relation(in_parquet):
+    with duckdb.connect() as connection:
+        yield lambda frame: connection.read_parquet(str(in_parquet(frame)))
+
+
+@pytest.fixture
+def in_spark(spark, in_parquet):
+    return lambda frame: spark.read.parquet(str(in_parquet(frame)))
+
+
+@pytest.fixture(
+    params=[
+        "duckdb",
+        pytest.param("postgres", marks=pytest.mark.postgres),
+        pytest.param("spark", marks=pytest.mark.spark),
+    ]
+)
+def in_engine(request):
+    """Store a frame in each engine in turn, and return what `open_table` takes."""
+    return request.getfixturevalue(f"in_{request.param}")
