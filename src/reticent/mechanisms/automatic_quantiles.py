@@ -101,14 +101,14 @@ class Plan(NamedTuple):
 
 
 def rank_noise(levels: int, budget: Budget, neighbours: Neighbours, jointly: bool) -> float:
-    """The scale, in ranks, of the error on one gap of a joint draw or at one node of a recursion."""
+    """The scale of the rank error on one gap of a joint draw, or at one node of a recursion."""
     per_draw = budget if jointly else budget.share(Fraction(1, depth_for(levels)))
     score_range = (2 if jointly else 1) * (2 if neighbours == "replace" else 1)
     return score_range / loss_range(per_draw, 0)
 
 
 def make_plan(levels: Floats, size: float, budget: Budget, neighbours: Neighbours) -> Plan:
-    """Which levels to measure, and how. Under zCDP the recursion's depths compose too well to beat."""
+    """Which levels to measure, and how. Under zCDP depths are cheap, so the recursion wins."""
     knots = choose_knots(levels, size, rank_noise(len(levels), budget, neighbours, jointly=False))
     enough = _MANY_LEVELS if np.array_equal(knots, levels) else _MOST_JOINT_KNOTS
     if budget.currency == "rho" or len(knots) > enough:

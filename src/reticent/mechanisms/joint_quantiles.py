@@ -158,7 +158,7 @@ class CappedSampler:
             ]
         self._chain = GapChain(windows, [float(target) for target in targets], records, rate)
 
-        # A table entry comes from at most `longest` + m operations, each within 2 ulps of `largest`.
+        # A table entry takes at most `longest` + m operations, each within 2 ulps of `largest`.
         longest = max(len(cuts) for cuts in self._cuts)
         largest = 64 * outputs + 4 * rate * min(cap, records + float(sum(map(abs, targets))))
         slack = (outputs + 2) * ((longest + outputs + 64) * largest + rate * records) * 2.0**-50

@@ -17,7 +17,7 @@ PENALTY_CAP = 71.0
 """All 2^62 positions at this penalty weigh under 2^-40 of one position at none."""
 
 LOG_WEIGHT_ERROR = 2.0**-40
-"""A log-weight is ln(width) - penalty: a few operations on numbers below 128, so far within this."""
+"""A log-weight is ln(width) - penalty: a few operations on numbers below 128: far within this."""
 
 _MOST_AT_ONCE = 1 << 15  # window entries; more would leave the cache
 
