@@ -1,0 +1,148 @@
+"""What `audit` and `sanitize` share: their options, and how they read a file's columns."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import click
+import polars as pl
+
+from reticent.cli.file_options import file_options
+from reticent.cli.output import output_options, tell_owner
+from reticent.tables.cells import Kind, is_missing
+from reticent.tables.files.dialect import Dialect
+from reticent.tables.files.reading import open_file
+
+_MOST_LABELS_SHOWN = 8
+
+_OPTIONS = (
+    click.argument("file"),
+    click.option("--secret", required=True, metavar="C", help="The column to keep secret."),
+    click.option(
+        "--column",
+        "columns",
+        required=True,
+        multiple=True,
+        metavar="C",
+        help="A column to be released. Repeat it for several.",
+    ),
+    click.option(
+        "--side",
+        multiple=True,
+        metavar="C",
+        help="A discrete column that the attacker knows already. Repeat it for several.",
+    ),
+    click.option(
+        "--person", metavar="C", help="Keep one random row for each value of this column."
+    ),
+    click.option(
+        "--secret-bounds",
+        type=(float, float),
+        metavar="LO HI",
+        help="The secret is a number within these bounds, not a label.",
+    ),
+    click.option("--min-error", type=float, metavar="P", help="The error to certify, such as 0.3."),
+    click.option("--min-mmse", type=float, metavar="M", help="The MMSE to certify."),
+    click.option("--confidence", default=0.95, show_default=True, help="Of all bounds together."),
+)
+
+
+def audit_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the file, the roles of its columns, the targets and the confidence."""
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def file_and_output_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add `--json`, `--plot` and the dialect's flags."""
+    return output_options(file_options(command))
+
+
+@dataclass(frozen=True)
+class AuditColumns:
+    """A file's columns by role, under the file's own names."""
+
+    secret: pl.Series
+    values: dict[str, pl.Series]
+    side: dict[str, pl.Series]
+    person: pl.Series | None
+    kept: dict[str, pl.Series]
+
+
+def read_columns(
+    file: str,
+    dialect: Dialect,
+    *,
+    secret: str,
+    columns: Sequence[str],
+    side: Sequence[str],
+    person: str | None,
+    keep: Sequence[str] = (),
+    numeric_secret: bool,
+    as_they_are: bool,
+) -> AuditColumns:
+    """Read the columns, and tell the owner how."""
+    table = open_file(file, dialect)
+    secret, person = table.resolve(secret), person and table.resolve(person)
+    columns, side, keep = ([*dict.fromkeys(map(table.resolve, n))] for n in (columns, side, keep))
+    roles = {"--column": columns, "--side": side, "--keep": keep}
+    for name in (*columns, *side, *keep):
+        flags = [flag for flag, names in roles.items() if name in names]
+        if name == secret and "--column" not in flags:
+            flags.append("--secret")
+        if len(flags) > 1:
+            raise click.UsageError(f"{name!r} is given to both {' and '.join(flags)}; choose one")
+
+    kinds: list[tuple[str, Kind]] = [(secret, "number" if numeric_secret else "key")]
+    kinds += [(name, "number") for name in columns]
+    kinds += [(name, "text") for name in (*side, *keep)]
+    kinds += [(person, "key")] if person else []
+    kinds += [(name, "text") for name in columns if as_they_are]
+    frame = table.read({f"{kind}:{name}": (name, kind) for name, kind in kinds})
+
+    def read(name: str, kind: Kind) -> pl.Series:
+        return frame[f"{kind}:{name}"].alias(name)
+
+    values = {name: read(name, "number") for name in columns}
+    notes = table.notes
+    for name, numbers in values.items():
+        if as_they_are and _says_more(text := read(name, "text"), numbers):
+            values[name] = text
+            notes = [note for note in notes if not note.startswith(f"column {name!r}")]
+            notes.append(f"column {name!r} is not all plain numbers, so it is audited as text")
+        elif not as_they_are and len(numbers) and numbers.null_count() == len(numbers):
+            raise click.UsageError(
+                f"column {name!r} holds no numbers to noise or round; give it to --side instead"
+            )
+    hidden = read(secret, "number") if numeric_secret else _labels(read(secret, "key"))
+    labels = hidden.drop_nulls().unique()
+    if not numeric_secret and 2 < len(labels) <= _MOST_LABELS_SHOWN:
+        notes.append(f"the secret's labels are {', '.join(map(repr, labels.sort()))}")
+    tell_owner(notes)
+    return AuditColumns(
+        secret=hidden,
+        values=values,
+        side={name: read(name, "text") for name in side},
+        person=read(person, "key") if person else None,
+        kept={name: read(name, "text") for name in keep},
+    )
+
+
+def _filled(text: pl.Series) -> pl.Series:
+    """The distinct cells that do not spell a missing number."""
+    distinct = text.unique().to_frame("cell")
+    return distinct.filter(~is_missing(pl.col("cell"), text.dtype)).to_series()
+
+
+def _says_more(text: pl.Series, numbers: pl.Series) -> bool:
+    """Whether the cells tell rows apart that their numbers do not."""
+    return len(_filled(text)) > numbers.drop_nulls().n_unique()
+
+
+def _labels(keys: pl.Series) -> pl.Series:
+    """The secret's labels. Among numbers, NA and its like are blanks and not a class."""
+    filled = _filled(keys)
+    if len(filled) < 2 or filled.cast(pl.Float64, strict=False).has_nulls():
+        return keys
+    return keys.set(~keys.is_in(filled.implode()).fill_null(True), None)

@@ -1,0 +1,122 @@
+"""`reticent sanitize`."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from reticent.cli.audit_options import (
+    AuditColumns,
+    audit_options,
+    file_and_output_options,
+    read_columns,
+)
+from reticent.cli.output import progress_bar, show
+from reticent.leakage import sanitizing
+from reticent.leakage.wording import not_covered
+from reticent.results.audited_table import AuditedTable
+from reticent.results.summary import printable
+from reticent.tables.files.dialect import Dialect
+from reticent.tables.files.writing import write_csv
+
+_OTHER_FORMATS = (".gz", ".json", ".jsonl", ".parquet", ".tsv", ".xlsx")
+_ROWS_AT_ONCE = 50_000
+
+
+@click.command()
+@audit_options
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    help="The CSV file to write: the noised columns and the side columns, shuffled.",
+)
+@click.option(
+    "--keep",
+    multiple=True,
+    metavar="C",
+    help="Also write this column, which the certificate does not cover.",
+)
+@click.option("--step", type=float, metavar="S", help="Round the noised values to this step.")
+@click.option("--seed", type=int, help="Repeatable noise, for tests. It protects nobody.")
+@file_and_output_options
+def sanitize(
+    file: str,
+    dialect: Dialect,
+    secret: str,
+    columns: tuple[str, ...],
+    side: tuple[str, ...],
+    person: str | None,
+    out: Path,
+    keep: tuple[str, ...],
+    as_json: bool,
+    plot: Path | None,
+    **settings: Any,
+) -> None:
+    """Add the least Gaussian noise that certifies --min-error, and write the noised table."""
+    _check_outputs(file, out, plot)
+    table = read_columns(
+        file,
+        dialect,
+        secret=secret,
+        columns=columns,
+        side=side,
+        person=person,
+        keep=keep,
+        numeric_secret=settings["secret_bounds"] is not None,
+        as_they_are=False,
+    )
+    with progress_bar("Searching for the noise") as progress:
+        result = sanitizing.sanitize(
+            table.secret,
+            table.values,
+            side=table.side or None,
+            person=table.person,
+            progress=progress,
+            **settings,
+        )
+    if table.kept:
+        verdict = f"{result.audit.verdict} {not_covered(list(table.kept))}"
+        result = replace(result, audit=replace(result.audit, verdict=verdict))
+    write_csv(out, [*table.values, *table.side, *table.kept], _rows(result, table))
+    show(result, as_json=as_json, plot=plot)
+    click.echo(f"Wrote {len(result.values):,} shuffled rows to {printable(str(out))}.", err=True)
+
+
+def _check_outputs(file: str, out: Path, plot: Path | None) -> None:
+    for flag, path in (("--out", out), ("--plot", plot)):
+        if path is not None and _is_input(path, file):
+            raise click.UsageError(f"{flag} is the input file, which is never overwritten")
+    if plot is not None and plot.resolve() == out.resolve():
+        raise click.UsageError("--out and --plot are the same file; give each its own")
+    if out.suffix.lower() in _OTHER_FORMATS or str(out) == "-":
+        raise click.UsageError(f"--out is written as a CSV file, so name it like one, not {out}")
+    if not (out.parent.is_dir() and os.access(out.parent, os.W_OK)):
+        raise click.UsageError(f"--out: cannot write to the folder {str(out.parent)!r}")
+
+
+def _is_input(path: Path, file: str) -> bool:
+    """Under any name: a link, or the file that standard input comes from."""
+    try:
+        return os.path.samestat(path.stat(), os.fstat(0) if file == "-" else Path(file).stat())
+    except OSError:
+        return False
+
+
+def _rows(result: AuditedTable, table: AuditColumns) -> Iterator[tuple[object, ...]]:
+    assert result.rows is not None
+    noised = result.values.reshape(len(result.rows), -1)
+    for start in range(0, len(noised), _ROWS_AT_ONCE):
+        block = slice(start, start + _ROWS_AT_ONCE)
+        numbers = [list(map(_without_point, column)) for column in noised[block].T.tolist()]
+        others = (
+            column.gather(result.rows[block]) for column in (table.side | table.kept).values()
+        )
+        yield from zip(*numbers, *(column.to_list() for column in others), strict=True)
+
+
+def _without_point(number: float) -> float | int:
+    return int(number) if number.is_integer() and abs(number) < 1e15 else number

@@ -1,0 +1,35 @@
+"""Leakage audits, and the results of Diaz et al. (2021), "Neural Network-based Estimation of the
+MMSE". docs/certificates.md says which function gives which result.
+"""
+
+from reticent.leakage.barron_bounds import (
+    barron_bound,
+    gaussian_barron_bound,
+    posterior_derivatives,
+    separated_moment_bound,
+    two_point_barron_constant,
+)
+from reticent.leakage.class_densities import Mixture
+from reticent.leakage.network_bound import (
+    approximation_bound,
+    error_bound,
+    estimation_gap,
+    neural_mmse,
+    paper_bound,
+)
+from reticent.leakage.posterior import Posterior
+
+__all__ = [
+    "Mixture",
+    "Posterior",
+    "approximation_bound",
+    "barron_bound",
+    "error_bound",
+    "estimation_gap",
+    "gaussian_barron_bound",
+    "neural_mmse",
+    "paper_bound",
+    "posterior_derivatives",
+    "separated_moment_bound",
+    "two_point_barron_constant",
+]

@@ -1,0 +1,177 @@
+"""Ceilings: a real attacker, fitted on a fifth of the rows and scored on the others.
+
+Guarantee
+---------
+Everything that the attacker learns, its scaling and bins too, comes from the training rows. Its
+losses on the other rows are then i.i.d. in [0, 1], and `kl_ceiling` bounds their expectation,
+which is at least the best attacker's. A poor fit makes a ceiling loose, never wrong.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from reticent.core.arrays import Floats, Ints
+from reticent.leakage.concentration import kl_ceiling
+from reticent.leakage.network import centre_and_spread, fit_to_rows, spread_units
+from reticent.leakage.secret import ERROR, SQUARED, Secret
+from reticent.results.audit_network import fast_tanh, row_blocks
+
+TRAINING_SHARE = 0.2
+
+_MOST_NUMBERS = 2**22
+_MOST_REGRESSION_ROWS = 20_000
+_MOST_NETWORK_ROWS = 6000
+_MOST_INDICATORS = 16
+_PRIOR_COUNTS = (0.01, 0.5, 2.0, 8.0, 32.0, 128.0, 512.0)
+
+Model = Callable[[Ints], Floats]
+"""Numbers for each of some rows: features, or predictions."""
+
+
+@dataclass(frozen=True)
+class View:
+    """What the attacker sees of every row."""
+
+    released: Floats
+    strata: Ints
+    cells: Ints | None = None
+    """A code for each distinct row, if the values are discrete."""
+
+
+def attack_ceilings(secret: Secret, view: View, delta: float, rng: np.random.Generator) -> Floats:
+    """Ceilings on the MMSE and on the error, each wrong with probability at most delta."""
+    order = rng.permutation(len(secret))
+    training = order[: int(TRAINING_SHARE * len(secret))]
+    held_out = np.delete(np.arange(len(secret)), training)
+    training = training[: _MOST_NUMBERS // secret.depth]
+    attacker = fit_attacker(view, training, secret.take(training).targets(), rng)
+    losses = np.zeros(2)
+    for block in row_blocks(len(held_out), max(32, secret.depth, view.released.shape[1])):
+        losses += secret.take(held_out[block]).losses(attacker(held_out[block]))
+    ceilings = [
+        kl_ceiling(losses[k] / len(held_out), len(held_out), delta) for k in (SQUARED, ERROR)
+    ]
+    return np.array([secret.scale, 1.0]) * np.array(ceilings)
+
+
+def fit_attacker(view: View, rows: Ints, targets: Floats, rng: np.random.Generator) -> Model:
+    """A smooth regression, then tables of its residuals wherever they help."""
+    parts = [_smooth_model(view, rows, targets, rng)]
+    blocks = row_blocks(len(rows), max(32, view.released.shape[1]))
+    residuals = targets - np.concatenate([parts[0](rows[block]) for block in blocks])
+    for key in _table_keys(view, rows):
+        if table := _residual_table(key, rows, residuals):
+            parts.append(table)
+            residuals -= table(rows)
+    return lambda at: np.sum([part(at) for part in parts], axis=0)
+
+
+def _smooth_model(view: View, rows: Ints, targets: Floats, rng: np.random.Generator) -> Model:
+    """Ridge regression on steps in each column and, if they do better, on trained units too."""
+    dimension = view.released.shape[1]
+    most = min(_MOST_REGRESSION_ROWS, _MOST_NUMBERS // max(dimension, 1))
+    rows, targets = rows[:most], targets[:most]
+    inputs = _standardised(view, rows)
+    features = _with_steps(inputs, rows, dimension)
+    model, score = _ridge(features, rows, targets)
+    half = min(len(rows) // 2, _MOST_NETWORK_ROWS)
+    if dimension > 1 and half >= 50:
+        network = fit_to_rows(inputs(rows[:half]), targets[:half], 24, rng, decay=0.3 / half)
+        rival, rival_score = _ridge(
+            lambda at: np.hstack([features(at), network.hidden(inputs(at))]),
+            rows[half:],
+            targets[half:],
+        )
+        if rival_score < score:
+            return rival
+    return model
+
+
+def _standardised(view: View, rows: Ints) -> Model:
+    """The columns on a common scale, and an indicator of each of the commonest strata."""
+    centre, spreads = centre_and_spread(view.released[rows])
+    strata, counts = np.unique(view.strata[rows], return_counts=True)
+    common = strata[np.argsort(-counts, kind="stable")[1 : _MOST_INDICATORS + 1]]
+
+    def inputs(at: Ints) -> Floats:
+        scaled = np.clip((view.released[at] - centre) / spreads, -6, 6)
+        return np.hstack([scaled, view.strata[at, None] == common]) if len(common) else scaled
+
+    return inputs
+
+
+def _with_steps(inputs: Model, rows: Ints, dimension: int) -> Model:
+    """The inputs, and soft steps at quantiles of the first `dimension` of them."""
+    count = min(24, 128 // dimension) if dimension else 0
+    if not count:
+        return inputs
+    units = [spread_units(np.sort(column), count) for column in inputs(rows).T[:dimension]]
+    centres, widths = np.moveaxis(np.array(units), 1, 0)
+
+    def features(at: Ints) -> Floats:
+        plain = inputs(at)
+        steps = fast_tanh((plain[:, :dimension, None] - centres) / widths)
+        return np.hstack([plain, steps.reshape(len(at), -1)])
+
+    return features
+
+
+def _ridge(features: Model, rows: Ints, targets: Floats) -> tuple[Model, float]:
+    """The ridge regression with the best generalised cross-validation score, and that score."""
+    design, n = features(rows), len(rows)
+    mean_feature, mean_target = design.mean(axis=0), targets.mean(axis=0)
+    design, targets = design - mean_feature, targets - mean_target
+    if design.shape[1] > n:
+        _, singular, transposed = np.linalg.svd(design, full_matrices=False)
+        powers, axes = singular**2, transposed.T
+    else:
+        powers, axes = np.linalg.eigh(design.T @ design)
+    along = axes.T @ (design.T @ targets)
+    inverse = 1 / (np.maximum(powers, 0) + n * np.logspace(-6, 4, 21)[:, None])
+    explained = (inverse * (2 - powers * inverse)) @ np.square(along).sum(axis=1)
+    free = np.maximum(1 - 1.2 * (1 + inverse @ powers) / n, 1e-9)  # 1.2 leans against overfitting
+    scores = (np.square(targets).sum() - explained) / n / free**2
+    weights = axes @ (inverse[scores.argmin(), :, None] * along)
+    bias = mean_target - mean_feature @ weights
+    return lambda at: features(at) @ weights + bias, float(scores.min())
+
+
+def _table_keys(view: View, rows: Ints) -> Iterator[Callable[[Ints], Ints]]:
+    """Ways to group the rows, from coarse to fine."""
+    stratified = view.strata[rows].any()
+    if stratified:
+        yield lambda at: view.strata[at]
+    if view.released.shape[1] == 1:
+        column = view.released[:, 0]
+        ordered = np.sort(column[rows])
+
+        def binned(bins: int) -> Callable[[Ints], Ints]:
+            edges = ordered[np.arange(1, bins) * len(rows) // bins]
+            return lambda at: view.strata[at] * bins + np.searchsorted(edges, column[at])
+
+        sizes = (2, 8, 32, 256, 2048) if stratified else (256, 2048)
+        yield from (binned(bins) for bins in sizes if 2 * bins <= len(rows))
+    if (cells := view.cells) is not None:
+        yield lambda at: cells[at]
+
+
+def _residual_table(key: Callable[[Ints], Ints], rows: Ints, residuals: Floats) -> Model | None:
+    """Each group's mean residual, shrunk as leaving one row out advises; None if that is to 0."""
+    keys, index, counts = np.unique(key(rows), return_inverse=True, return_counts=True)
+    sums = np.stack([np.bincount(index, column) for column in residuals.T], axis=1)
+    squares = np.bincount(index, np.square(residuals).sum(axis=1))
+    summed = np.square(sums).sum(axis=1)
+    others = counts - 1 + np.array(_PRIOR_COUNTS)[:, None]
+    gains = (2 * (summed - squares) / others - ((counts - 2) * summed + squares) / others**2).sum(1)
+    if gains.max() <= 1e-4 * squares.sum():
+        return None
+    means = sums / (counts + _PRIOR_COUNTS[gains.argmax()])[:, None]
+
+    def table(at: Ints) -> Floats:
+        wanted = key(at)
+        found = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+        return np.where((keys[found] == wanted)[:, None], means[found], 0.0)
+
+    return table

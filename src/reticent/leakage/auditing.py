@@ -1,0 +1,120 @@
+"""`audit`: how well can anyone infer a secret from some values?"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from reticent.core.arguments import check_bounds, check_choice, check_probability
+from reticent.core.errors import InvalidArgument
+from reticent.leakage.channel import NOISE_KINDS, Channel, check_sizes
+from reticent.leakage.findings import NETWORK_WIDTH, conclude, observe
+from reticent.leakage.floors import Certifier
+from reticent.leakage.network_bound import require_paper_setting, theorem_one
+from reticent.leakage.premises import SlopePremises
+from reticent.leakage.sample import audit_generator, read_sample
+from reticent.leakage.sampled_risk import Progress
+from reticent.results.audit import Audit, NoiseKind
+
+
+def audit(
+    secret: object,
+    values: object,
+    *,
+    planned_noise: float | Sequence[float] | None = None,
+    round_to: float | Sequence[float] | None = None,
+    existing_noise: float | None = None,
+    value_bounds: tuple[float, float] | None = None,
+    noise_kind: NoiseKind = "gaussian",
+    slope_limit: float | None = None,
+    barron_constant: float | None = None,
+    support: tuple[float, float] | None = None,
+    secret_bounds: tuple[float, float] | None = None,
+    side: object = None,
+    person: object = None,
+    confidence: float = 0.95,
+    seed: int | None = None,
+    progress: Progress | None = None,
+) -> Audit:
+    """Bound the best attacker's MMSE and error from both sides.
+
+    Args:
+        secret: Labels of any type, or numbers if `secret_bounds` is given. Rows where it is
+            missing are left out.
+        values: A column, or several as a frame, a dict or an array of one row a record.
+        planned_noise: The standard deviation of noise yet to be added: one, or one a column.
+        round_to: The step that the values will be rounded to, after any noise.
+        existing_noise: The standard deviation of noise that the values already carry.
+        value_bounds: Where the values lay before Gaussian `existing_noise` was added.
+        noise_kind: "gaussian" or "laplace".
+        slope_limit: An asserted limit on the slope of E[secret | value], the secret being -1 or +1.
+        barron_constant: An asserted limit on that function's Barron constant, and so on its slope.
+            With `planned_noise` it describes the noised values, and serves the paper's bound only.
+        support: With `barron_constant`, also report Theorem 1 of Diaz et al. (2021) for the
+            released values in this interval.
+        secret_bounds: Public bounds of a secret that is a number. It is clamped to them.
+        side: Discrete columns that the attacker knows already.
+        person: A column of identifiers. One random row of each is kept.
+        confidence: Of the two floors and the two ceilings together.
+        seed: For the split and the simulations. By default they repeat from run to run.
+        progress: Called with (done, total) while several noised columns are audited.
+
+    Guarantee
+    ---------
+    If the result's `assumptions` hold, then with probability at least `confidence` the
+    population's MMSE and least error both lie between their `lower` and `upper`. Each of the
+    four bounds takes a quarter of 1 - confidence. docs/certificates.md has the proofs.
+    """
+    confidence = check_probability("confidence", confidence)
+    kind = check_choice("noise_kind", noise_kind, NOISE_KINDS)
+    premises = SlopePremises.checked(
+        existing_noise, kind, value_bounds, slope_limit, barron_constant
+    )
+    if support is not None:
+        support = check_bounds(support, "support")
+        if premises.barron_constant is None:
+            raise InvalidArgument("support is a premise of the paper's bound; add barron_constant")
+    rng = audit_generator(seed)
+    sample = read_sample(secret, values, rng, side=side, person=person, secret_bounds=secret_bounds)
+    channel = Channel(
+        check_sizes("planned_noise", planned_noise, len(sample.column_names)),
+        kind,
+        check_sizes("round_to", round_to, len(sample.column_names)),
+    )
+    if channel.noise is not None or channel.steps is not None:
+        sample.require_numbers("adding noise or rounding")
+    if channel.noise is not None and (premises.existing_noise or premises.slope_limit):
+        raise InvalidArgument(
+            "planned_noise needs no premise, so give it without existing_noise and slope_limit"
+        )
+    if support is not None:
+        require_paper_setting(sample, rounded=channel.steps is not None)
+
+    certifier, delta = Certifier(sample, rng), (1 - confidence) / 4
+    limits = premises.limits() if channel.noise is None else {}
+    if limits:
+        premises.require_fit(sample)
+        floors = certifier.slope_limited_floors(min(limits.values()), 2 * delta)
+    else:
+        floors = certifier.floors(channel, delta, progress=progress)
+    view = observe(certifier, channel)
+    found = conclude(
+        certifier,
+        channel,
+        view,
+        floors,
+        confidence=confidence,
+        ceiling_delta=delta,
+        premises=list(limits),
+        notes=premises.doubts(sample),
+    )
+    bound = None
+    if support is not None and premises.barron_constant is not None:
+        bound = theorem_one(
+            sample,
+            view.released,
+            rng,
+            barron_constant=premises.barron_constant,
+            support=support,
+            widths=[NETWORK_WIDTH],
+            delta=1 - confidence,
+        )
+    return replace(found, existing_noise=premises.existing_noise, paper_bound=bound)

@@ -1,0 +1,71 @@
+"""What is done to the values before the attacker sees them: noise, then rounding."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from reticent.core.arguments import check_number
+from reticent.core.arrays import Floats
+from reticent.core.errors import InvalidArgument
+from reticent.results.audit import NoiseKind
+
+NOISE_KINDS: tuple[NoiseKind, ...] = ("gaussian", "laplace")
+
+_SMALLEST_SIZE, _LARGEST_SIZE = 1e-30, 1e30
+
+
+@dataclass(frozen=True)
+class Channel:
+    """Independent noise on each column, then rounding. Either may be absent."""
+
+    noise: Floats | None = None
+    """Each column's standard deviation."""
+    kind: NoiseKind = "gaussian"
+    steps: Floats | None = None
+
+    @property
+    def scales(self) -> Floats:
+        """What the standard noise is multiplied by: sigma, or Laplace's b."""
+        assert self.noise is not None
+        return self.noise / math.sqrt(2) if self.kind == "laplace" else self.noise
+
+    def standard_noise(self, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
+        """Draws of scale 1."""
+        return rng.laplace(size=shape) if self.kind == "laplace" else rng.standard_normal(shape)
+
+    def simulate(self, numbers: Floats, rng: np.random.Generator) -> Floats:
+        """One output for each row, for attackers to try. It is not fit for release."""
+        if self.noise is not None:
+            numbers = numbers + self.scales * self.standard_noise(numbers.shape, rng)
+        return numbers if self.steps is None else np.round(numbers / self.steps) * self.steps
+
+
+def check_size(name: str, value: object) -> float:
+    """A noise level or a step: positive, and far from overflow."""
+    size = check_number(name, value)
+    if size <= 0:
+        cause = "is negative" if size < 0 else "is 0"
+        raise InvalidArgument(f"{name} must be above 0, but it {cause}; leave it out for none")
+    if not _SMALLEST_SIZE <= size <= _LARGEST_SIZE:
+        raise InvalidArgument(
+            f"{name} must lie between {_SMALLEST_SIZE:g} and {_LARGEST_SIZE:g}; rescale the column"
+        )
+    return size
+
+
+def check_sizes(name: str, value: object, columns: int) -> Floats | None:
+    """One size for each column, from a number or a list. None and 0 mean none at all."""
+    if value is None:
+        return None
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    if not isinstance(value, Iterable) or isinstance(value, str):
+        return np.full(columns, check_size(name, value)) if check_number(name, value) else None
+    sizes = [check_size(name, size) for size in value]
+    if len(sizes) != columns:
+        raise InvalidArgument(
+            f"{name} must be one number, or one for each of the {columns} columns, not {len(sizes)}"
+        )
+    return np.array(sizes)

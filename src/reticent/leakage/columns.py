@@ -1,0 +1,126 @@
+"""A caller's lists, arrays and frames, as named columns of numbers or of labels."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reticent.core.arrays import Flags, Floats, Ints
+from reticent.core.errors import InvalidArgument, WrongType
+
+_LARGEST_EXACT_INTEGER = 2**53
+
+
+@dataclass(frozen=True)
+class NamedColumn:
+    """One column. Its name is empty if the caller gave none."""
+
+    name: str
+    cells: NDArray[Any]
+
+    def labels(self) -> tuple[Ints, Flags]:
+        """A code for each cell, equal only where the cells are, and which cells are blank."""
+        cells = self.cells
+        if cells.dtype.kind in "biufmM":
+            return dense_codes(cells), cells != cells
+        items = cells.tolist()
+        distinct = self._distinct(items)
+        # Every NaN is an object of its own, and no attacker can tell one from another.
+        nans = [item for item in distinct if isinstance(item, float) and item != item]
+        others = sorted(distinct.difference(nans), key=lambda item: (str(item), repr(item)))
+        index = {item: code for code, item in enumerate(others)} | dict.fromkeys(nans, len(others))
+        codes = np.fromiter(map(index.__getitem__, items), np.int64, len(items))
+        return codes, np.array([*map(_is_blank, others), True])[codes]
+
+    def numbers(self) -> Floats | None:
+        """The cells as floats with NaN for blanks, or None if floats cannot stand for them."""
+        cells = self.cells
+        if cells.dtype.kind in "iu" and len(cells):
+            if max(-int(cells.min()), int(cells.max())) > _LARGEST_EXACT_INTEGER:
+                return None
+        elif cells.dtype.kind == "O":
+            items = cells.tolist()
+            if not all(_is_blank(item) or _fits_float(item) for item in self._distinct(items)):
+                return None
+            cells = np.array([np.nan if _is_blank(item) else float(item) for item in items])
+        return cells.astype(np.float64, copy=False) if cells.dtype.kind in "biuf" else None
+
+    def _distinct(self, items: list[Any]) -> set[Any]:
+        try:
+            return set(items)
+        except TypeError:
+            raise WrongType(
+                f"the cells of {self.name or 'a column'} must be numbers or labels; "
+                "give an embedding as an array of one row a person"
+            ) from None
+
+
+def named_columns(role: str, table: Any) -> list[NamedColumn]:
+    """The columns of a frame, a mapping, a two-dimensional array, or a single column."""
+    if isinstance(table, Mapping):
+        pairs = list(table.items())
+    elif hasattr(table, "columns"):
+        names = table.column_names if hasattr(table, "column_names") else table.columns
+        pairs = [(name, table[name]) for name in names]
+    else:
+        cells = _as_array(role, table)
+        name = getattr(table, "name", None)
+        pairs = [("", column) for column in cells.T] if cells.ndim == 2 else [(name, cells)]
+    columns = [NamedColumn("" if k is None else str(k), _as_array(role, v)) for k, v in pairs]
+    if not columns or any(column.cells.ndim != 1 for column in columns):
+        raise InvalidArgument(f"{role} must be a column, or a table of one row a record")
+    return columns
+
+
+def single_column(role: str, column: object) -> NamedColumn:
+    """The one column of `column`."""
+    first, *others = named_columns(role, column)
+    if others:
+        raise InvalidArgument(f"{role} must be one column, not {len(others) + 1}")
+    return first
+
+
+def dense_codes(keys: NDArray[Any]) -> Ints:
+    """The rank of each key among the distinct keys."""
+    if len(np.unique(keys[:4096])) <= 256:  # a short table to search beats sorting the indices
+        return np.searchsorted(np.unique(keys), keys)
+    return np.unique(keys, return_inverse=True)[1]
+
+
+def joint_codes(first: Ints, others: Iterable[NDArray[Any]]) -> Ints:
+    """Dense codes that are equal where the dense codes `first` and all of `others` are."""
+    codes = first
+    for other in others:
+        ranks = dense_codes(other)
+        codes = dense_codes(codes * (ranks.max() + 1) + ranks) if codes.any() else ranks
+        if codes.max() == len(codes) - 1:
+            break
+    return codes
+
+
+def _as_array(role: str, column: Any) -> NDArray[Any]:
+    if isinstance(column, str | bytes) or not hasattr(column, "__len__"):
+        raise WrongType(f"{role} must be a list, an array or a frame's column, not {column!r:.40}")
+    if isinstance(column, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(column), np.array(None), column.data)
+    try:
+        cells = np.asarray(column)
+    except ValueError:
+        raise InvalidArgument(f"the rows of {role} must all have the same length") from None
+    if cells.dtype.kind in "US" and isinstance(column, list | tuple):
+        return np.array(column, dtype=object)  # or a NaN among words would become the word "nan"
+    return cells
+
+
+def _is_blank(item: Any) -> bool:
+    return item is None or type(item).__name__ == "NAType" or bool(item != item or item == "")
+
+
+def _fits_float(item: object) -> bool:
+    if isinstance(item, Integral):
+        return abs(int(item)) <= _LARGEST_EXACT_INTEGER
+    return isinstance(item, Real | Decimal | np.bool_)

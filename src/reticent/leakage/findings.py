@@ -1,0 +1,114 @@
+"""From floors to a whole `Audit`: the attack, the baseline, the estimate and the words."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from reticent.core.arrays import Floats
+from reticent.leakage import wording
+from reticent.leakage.attack import View, attack_ceilings
+from reticent.leakage.channel import Channel
+from reticent.leakage.columns import joint_codes
+from reticent.leakage.discrete_risk import discrete_risks
+from reticent.leakage.floors import Certifier
+from reticent.leakage.network import centre_and_spread, fit_network, network_loss
+from reticent.leakage.sample import Sample
+from reticent.leakage.secret import ERROR, SQUARED
+from reticent.results.audit import Audit, Bracket, Suggestion
+
+NETWORK_WIDTH = 32
+
+# Suggestions are picked from this list after seeing the data, so all of it shares one delta.
+_ROUND_SIZES = np.array([float(f"{digit}e{power}") for power in range(-15, 15) for digit in "125"])
+
+
+def observe(certifier: Certifier, channel: Channel) -> View:
+    """The sample as an attacker would see it after the channel."""
+    sample = certifier.sample
+    released = channel.simulate(sample.numbers, certifier.rng)
+    if channel.steps is not None:
+        return View(released, sample.strata, joint_codes(sample.strata, released.T))
+    return View(released, sample.strata, certifier.cells if channel.noise is None else None)
+
+
+def conclude(
+    certifier: Certifier,
+    channel: Channel,
+    view: View,
+    floors: Floats,
+    *,
+    confidence: float,
+    ceiling_delta: float,
+    premises: Sequence[str] = (),
+    notes: Sequence[str] = (),
+) -> Audit:
+    """The audit that goes with `floors`. `premises` are those of a slope limit, if one was used."""
+    sample, secret = certifier.sample, certifier.sample.secret
+    ceilings = attack_ceilings(secret, view, ceiling_delta, certifier.rng)
+    refuted = bool((floors > ceilings).any())
+    baselines = discrete_risks(secret, sample.side) * [secret.scale, 1.0]
+    ends = np.stack([floors * (not refuted), ceilings, baselines], axis=1)
+    mmse, error = (Bracket(*row) for row in ends.tolist())
+    guessed = sample.secret_bounds is None
+    headline = error if guessed else mmse
+    verdict, conclusive = wording.verdict(sample, channel, headline, confidence, refuted=refuted)
+
+    advice, suggestions = [], []
+    if refuted:
+        advice = ["Check each assumption, the level of the noise first."]
+    elif not conclusive:
+        distinct = len(sample) if view.cells is None else int(view.cells.max()) + 1
+        advice = wording.advice(sample, channel, slope_limited=bool(premises), distinct=distinct)
+        if sample.dimension == 1 and not (premises or sample.label_names):
+            suggestions = _suggestions(certifier, 1 - confidence, headline.lower)
+    if suggestions:
+        notes = [*notes, "The suggested floors hold together, at a confidence of their own."]
+    return Audit(
+        verdict=verdict,
+        conclusive=conclusive,
+        mmse=mmse,
+        error=error if guessed else None,
+        confidence=confidence,
+        n=len(sample),
+        secret=sample.secret_name,
+        columns=sample.column_names,
+        side=sample.side_names,
+        planned_noise=None if channel.noise is None else tuple(channel.noise.tolist()),
+        existing_noise=None,
+        noise_kind=channel.kind,
+        round_to=None if channel.steps is None else tuple(channel.steps.tolist()),
+        network_estimate=_network_estimate(sample, view, certifier.rng),
+        paper_bound=None,
+        assumptions=(*wording.assumptions(sample, channel), *premises),
+        advice=tuple(advice),
+        suggestions=tuple(suggestions),
+        notes=(*sample.notes, *notes),
+    )
+
+
+def _network_estimate(sample: Sample, view: View, rng: np.random.Generator) -> float | None:
+    """None where the attacker sees something that is no number, and so no input of the network."""
+    if sample.strata.any() or not sample.dimension:
+        return None
+    network = fit_network(view.released, sample.secret, NETWORK_WIDTH, rng)
+    return network_loss(network, view.released, sample.secret)
+
+
+def _suggestions(certifier: Certifier, delta: float, present_floor: float) -> list[Suggestion]:
+    """A rounding and a noise, about as large as the column's spread, that would certify more."""
+    sample = certifier.sample
+    spread = float(centre_and_spread(sample.numbers)[1][0])
+    loss = ERROR if sample.secret_bounds is None else SQUARED
+    share = delta / (2 * len(_ROUND_SIZES))
+    step, noise = (
+        _ROUND_SIZES[[np.abs(np.log(_ROUND_SIZES) - math.log(wanted)).argmin()]]
+        for wanted in (spread / 2, spread / 4)
+    )
+    rounded = certifier.floors(Channel(steps=step), share)[loss]
+    noised = certifier.floors(Channel(noise=noise), share)[loss]
+    tried = [
+        Suggestion("round_to", float(step[0]), float(rounded)),
+        Suggestion("planned_noise", float(noise[0]), float(noised)),
+    ]
+    return [suggestion for suggestion in tried if suggestion.floor > present_floor]

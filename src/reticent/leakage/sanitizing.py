@@ -1,0 +1,177 @@
+"""`sanitize`: the least Gaussian noise that certifies a target, and the noised values."""
+
+import math
+from bisect import bisect_left
+from dataclasses import replace
+from decimal import ROUND_FLOOR
+
+import numpy as np
+
+from reticent.core.arguments import check_probability
+from reticent.core.arrays import Floats
+from reticent.core.errors import InvalidArgument
+from reticent.leakage import wording
+from reticent.leakage.attack import View, attack_ceilings
+from reticent.leakage.channel import Channel, check_size
+from reticent.leakage.findings import conclude, observe
+from reticent.leakage.floors import Certifier
+from reticent.leakage.network import centre_and_spread, some_rows
+from reticent.leakage.sample import Sample, audit_generator, read_sample
+from reticent.leakage.sampled_risk import Progress
+from reticent.leakage.secret import ERROR, SQUARED
+from reticent.noise.rounded_normal import rounded_normal
+from reticent.noise.source import Randomness
+from reticent.results.audit import NO_ERROR_RATE, check_targets, figure
+from reticent.results.audited_table import AuditedTable, NoiseCurve
+
+_LEVELS = 1 + 900 * 30
+"""The noise levels: 0, and every number of three digits from 1e-15 up to 1e15."""
+_TRIES = 2 + math.ceil(math.log2(_LEVELS))
+_CURVE = (0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0)
+_CURVE_ROWS = 50_000
+_SEARCH_EFFORT, _CURVE_EFFORT = 0.4, 0.15
+
+
+def sanitize(
+    secret: object,
+    values: object,
+    *,
+    min_error: float | None = None,
+    min_mmse: float | None = None,
+    step: float | None = None,
+    secret_bounds: tuple[float, float] | None = None,
+    side: object = None,
+    person: object = None,
+    confidence: float = 0.95,
+    seed: int | None = None,
+    progress: Progress | None = None,
+) -> AuditedTable:
+    """Add the least Gaussian noise that certifies `min_error`, or `min_mmse`.
+
+    The result's `values` are shuffled, and hold one row a person. Several columns get the same
+    noise, so put them on a common scale first. `step` is what the output is rounded to; by
+    default, the largest power of ten within a tenth of the noise. A `seed` makes the noise
+    repeat, which protects nobody. The other arguments are those of `audit`.
+
+    Guarantee
+    ---------
+    The risk of the population and that of the sample both rise with Gaussian noise. So if any
+    level too small for the target passes, the sample's floor also passes at the level where the
+    population just meets it: one event, whatever the search tried. That certifies the target
+    itself, which is reported as the floor. The other three bounds are taken at a level chosen
+    from the data, and share their deltas over all the levels. The output is a rounding of the
+    audited channel, drawn exactly, and rounding cannot help an attacker.
+    """
+    min_error, min_mmse = check_targets(min_error, min_mmse)
+    target = min_error or min_mmse
+    if target is None or (min_error and min_mmse):
+        raise InvalidArgument("give exactly one target: min_error or min_mmse")
+    if min_error and secret_bounds is not None:
+        raise InvalidArgument(NO_ERROR_RATE)
+    step = None if step is None else check_size("step", step)
+    confidence = check_probability("confidence", confidence)
+    source, rng = Randomness(seed), audit_generator(seed)
+    sample = read_sample(secret, values, rng, side=side, person=person, secret_bounds=secret_bounds)
+    sample.require_numbers("adding noise")
+
+    search = _Search(Certifier(sample, rng), ERROR if min_error else SQUARED, confidence, progress)
+    noise = search.least_noise(target)
+    if noise and step is None:
+        step = float(f"1e{math.floor(math.log10(noise)) - 1}")
+    channel = _channel(sample, noise, step)
+    shared_delta = search.delta / _LEVELS
+    floors = search.certifier.floors(_channel(sample, noise), shared_delta, effort=_SEARCH_EFFORT)
+    floors[search.loss] = target if noise else search.floor(0.0)
+    found = conclude(
+        search.certifier,
+        channel,
+        observe(search.certifier, channel),
+        floors,
+        confidence=confidence,
+        ceiling_delta=shared_delta,
+    )
+    if not found.certifies(min_error=min_error, min_mmse=min_mmse):
+        raise InvalidArgument(f"{found.verdict} Check that no person has two rows")
+
+    order = source.permutation(len(sample))
+    if noise and step:
+        released = rounded_normal(sample.raw[order], noise, step, source)
+    else:
+        released = channel.simulate(sample.raw[order], rng) + 0.0  # -0.0 was audited as 0.0
+    return AuditedTable(
+        noise=noise,
+        step=step,
+        values=released[:, 0] if sample.dimension == 1 else released,
+        rows=sample.rows[order],
+        measure="error" if min_error else "mmse",
+        target=target,
+        seeded=source.seeded,
+        audit=replace(found, verdict=f"{found.verdict} {wording.ONE_COPY}"),
+        curve=search.curve(noise),
+    )
+
+
+def _level(index: int) -> float:
+    power, digits = divmod(index - 1, 900)
+    return float(f"{100 + digits}e{power - 17}") if index else 0.0
+
+
+def _channel(sample: Sample, noise: float, step: float | None = None) -> Channel:
+    def each(size: float | None) -> Floats | None:
+        return np.full(sample.dimension, size) if size else None
+
+    return Channel(noise=each(noise), steps=each(step))
+
+
+class _Search:
+    """The floor on one loss, as a function of the noise."""
+
+    def __init__(
+        self, certifier: Certifier, loss: int, confidence: float, progress: Progress | None
+    ) -> None:
+        self.certifier, self.loss, self.delta = certifier, loss, (1 - confidence) / 4
+        self._progress, self._calls = progress, 0
+
+    def floor(self, noise: float, effort: float = _SEARCH_EFFORT) -> float:
+        channel = _channel(self.certifier.sample, noise)
+        floors = self.certifier.floors(channel, self.delta, tries=_TRIES, effort=effort)
+        self._calls += 1
+        if self._progress:
+            self._progress(self._calls, max(self._calls, _TRIES + len(_CURVE)))
+        return float(floors[self.loss])
+
+    def least_noise(self, target: float) -> float:
+        """The least level that bisection finds to pass."""
+        if self.floor(0.0) >= target:
+            return 0.0
+        highest = self.floor(_level(_LEVELS - 1))
+        if highest < target:
+            name = "min_error" if self.loss == ERROR else "min_mmse"
+            raise InvalidArgument(
+                f"no noise can certify {name} {target:g}: the highest that these "
+                f"{len(self.certifier.sample):,} rows can certify is "
+                f"{figure(highest, ROUND_FLOOR).replace(',', '')}, a little under the baseline; "
+                "ask for that or less"
+            )
+        levels = range(_LEVELS)
+        passing = bisect_left(
+            levels, True, 1, _LEVELS - 1, key=lambda index: self.floor(_level(index)) >= target
+        )
+        return _level(passing)
+
+    def curve(self, noise: float) -> NoiseCurve:
+        """Floors and ceilings around the chosen level."""
+        sample, rng = self.certifier.sample, self.certifier.rng
+        unit = noise or float(centre_and_spread(sample.numbers)[1].mean()) / 2
+        rows = some_rows(len(sample), _CURVE_ROWS, rng)
+        secret, levels = sample.secret.take(rows), tuple(unit * factor for factor in _CURVE)
+
+        def ceiling(level: float) -> float:
+            released = _channel(sample, level).simulate(sample.numbers[rows], rng)
+            view = View(
+                released, sample.strata[rows], None if level else self.certifier.cells[rows]
+            )
+            return float(attack_ceilings(secret, view, self.delta, rng)[self.loss])
+
+        lower = tuple(self.floor(level, _CURVE_EFFORT) for level in levels)
+        return NoiseCurve(levels, lower, tuple(map(ceiling, levels)))

@@ -1,0 +1,122 @@
+"""An audit's verdict, assumptions and advice, in plain words."""
+
+from collections.abc import Sequence
+from decimal import ROUND_CEILING, ROUND_FLOOR
+
+from reticent.core.arrays import Floats
+from reticent.leakage.channel import Channel
+from reticent.leakage.sample import Sample
+from reticent.results.audit import Bracket, figure, percent
+
+ONE_COPY = "Release one copy only: two sanitized copies average their noise away."
+
+_INFORMATIVE_SHARE = 0.5
+"""A floor under this share of both the ceiling and the baseline leaves the question open."""
+_EXPOSED_SHARE = 0.1
+"""An attack that loses under this share of the baseline settles it the other way."""
+_MOST_NAMED = 6
+
+
+def listed(names: Sequence[str]) -> str:
+    """Such as "a, b and c"."""
+    if len(names) > _MOST_NAMED:
+        names = [*names[:3], f"{len(names) - 3:,} more columns"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def not_covered(names: Sequence[str]) -> str:
+    """The sentence for columns that are released beside the audited ones."""
+    return (
+        f"The table as written is NOT COVERED: it also holds {listed(names)}, which the audit "
+        "did not see and which may give the secret away."
+    )
+
+
+def verdict(
+    sample: Sample, channel: Channel, bracket: Bracket, confidence: float, *, refuted: bool
+) -> tuple[str, bool]:
+    """The verdict on the error, or on a number's MMSE, and whether it is conclusive."""
+    guessed = sample.secret_bounds is None
+    text = percent if guessed else figure
+    floor, ceiling = text(bracket.lower, ROUND_FLOOR), text(bracket.upper, ROUND_CEILING)
+    verb, loss = ("guesses", "error") if guessed else ("estimates", "mean squared error")
+    deed = f"{verb} {sample.secret_name} from {_seen(sample, channel)}"
+    sure = f"{100 * confidence:.10g}% confidence"
+    blind = f"guessing from {listed(sample.side_names)} alone" if sample.side_names else ""
+    baseline = f"{blind or 'guessing blind'} errs {text(bracket.baseline)}"
+    attack = f"a real attack errs at most {ceiling}"
+    if refuted:
+        return (
+            f"The audit is inconclusive: {attack}, which is below the floor that the assumptions "
+            "give. One of them is probably false, so nothing is certified."
+        ), False
+    leaks = bracket.upper < bracket.baseline
+    if bracket.lower > _INFORMATIVE_SHARE * min(bracket.upper, bracket.baseline):
+        leak = f" Something does leak: {attack}." if leaks else ""
+        return f"With {sure} nobody {deed} with less than {floor} {loss}; {baseline}.{leak}", True
+    if bracket.upper <= _EXPOSED_SHARE * bracket.baseline:
+        return (
+            f"The secret is exposed: with {sure} a real attack {deed} with at most {ceiling} "
+            f"{loss}; {baseline}."
+        ), True
+    found = f"Something does leak: {attack}" if leaks else "No attack tried here proved a leak"
+    return (
+        f"The audit is inconclusive: it cannot rule out that someone {deed} with as little as "
+        f"{floor} {loss}. {found}; {baseline}."
+    ), False
+
+
+def assumptions(sample: Sample, channel: Channel) -> list[str]:
+    """What every certificate rests on."""
+    people = "" if sample.one_a_person else " No person has two rows."
+    found = [
+        f"The rows are independent draws from one population.{people} The bounds are averages "
+        "over that population, not promises to each person.",
+        f"The attacker sees {listed([*sample.column_names, *sample.side_names])} and nothing "
+        "else, not even the order of the rows.",
+        "These rows played no part in choosing the settings, or in fitting a model that made the "
+        "values.",
+    ]
+    if sample.secret_bounds is not None:
+        found.append("The secret is clamped to [{:g}, {:g}].".format(*sample.secret_bounds))
+    elif sample.secret.binary:
+        found.append("The secret has no label but the two seen. The MMSE codes them -1 and +1.")
+    if channel.noise is not None:
+        found.append("The noise is continuous, independent for each value, and drawn once.")
+    if channel.steps is not None:
+        found.append("Rounding comes last, to the nearest multiple of the step, with ties to even.")
+    return found
+
+
+def advice(sample: Sample, channel: Channel, *, slope_limited: bool, distinct: int) -> list[str]:
+    """What would make an inconclusive audit say more."""
+    if slope_limited:
+        return [
+            "Audit more rows, or audit the values from before the noise, with planned noise: "
+            "that certificate needs no limit on the slope."
+        ]
+    found = []
+    if channel.noise is None and 10 * distinct > len(sample):
+        found.append(
+            f"The {len(sample):,} rows take {distinct:,} distinct values, and rare values could "
+            "spell out the secret, if only in their last digits. Round them or add noise."
+        )
+    elif sample.dimension:
+        found.append("Add more noise, or round more coarsely.")
+    several = len(sample.column_names) + len(sample.side_names) > 1
+    return [*found, f"Audit more rows{', or release fewer columns' if several else ''}."]
+
+
+def _seen(sample: Sample, channel: Channel) -> str:
+    changes = []
+    if channel.noise is not None:
+        changes.append(f"with {channel.kind.capitalize()} noise {_sizes(channel.noise)}")
+    if channel.steps is not None:
+        changes.append(f"rounded to {_sizes(channel.steps)}")
+    how = f" ({', '.join(changes)})" if changes else ""
+    side = f", knowing {listed(sample.side_names)}," if sample.side_names else ""
+    return f"{listed(sample.column_names)}{how}{side}"
+
+
+def _sizes(sizes: Floats) -> str:
+    return listed([f"{size:g}" for size in (sizes[:1] if (sizes == sizes[0]).all() else sizes)])
