@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Literal, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,24 +14,22 @@ from reticent.mechanisms.bins import counts_between
 from reticent.mechanisms.cdf_band import CountLimits, running_limits
 from reticent.mechanisms.counts import count_noise
 from reticent.mechanisms.density_domain import Domain
+from reticent.mechanisms.density_layout import Bulk, Scale, choose_warp, lay_out
 from reticent.mechanisms.tail_bounds import NoiseTerm
 from reticent.noise.integer_noise import IntegerNoise
 from reticent.noise.source import Randomness
 from reticent.results.raw_density import RawDensity
 from reticent.tables.column import Column
 
-Scale: TypeAlias = Literal["auto", "linear", "log"]
-
 MOST_CELLS = 128
 _LEAST_CELLS = 4
-_CELLS_PER_ROOT = 3.0
+_CELLS_FACTOR, _CELLS_POWER = 2.1, 0.375  # of the ratio of the records to the noise
 _ROUGH_CELLS = 12
 _ROUGH_RATIO, _ROUGH_RATIO_STEPS = 4.0, 10
-_MOST_ZOOMS = 3
+_MOST_ROUNDS = 4
 _ZOOM_ABOVE, _SPLIT_ABOVE = 0.45, 0.2  # shares of the records in one rough cell
-_FALSE_ALARM = 0.004
-_LEAST_GAIN = 0.6  # nats a record that a warp must gain over the linear scale
-_ORIGIN_BONUS = 0.25  # and that another centre must gain over the origin
+_FALSE_ALARM = 0.001
+_LEAST_SEEN = 0.4  # rough counts that place fewer of the records than this are ignored
 # A rough count takes the first share whose noise is at most this part of all the records.
 _ROUGH_SHARES = (
     (Fraction(1, 50), 0.004),
@@ -51,8 +49,8 @@ class NoisyBins:
     counts: Floats
     noise: IntegerNoise
     warp: Warp
-    cells: int
-    """The edges are those of this many equal cells on the warped scale, snapped, and the spikes'."""
+    spacing: float
+    """The width of the bins over the bulk of the data, on the warped scale."""
     rough_share: Fraction
     """The part of the budget that went on finding the warp."""
     single: Flags
@@ -92,68 +90,67 @@ def _first_cuts(domain: Domain) -> Floats:
     return np.concatenate([equal[inside], domain.origin + near, domain.origin - near])
 
 
-def _rough_masses(
-    counter: _Counter, domain: Domain, size: float, share: Fraction
-) -> tuple[Floats, Floats, Fraction]:
-    """Edges, the records between them apart from spikes, and the share of the budget spent."""
-    threshold = counter.noise(share).radius(_FALSE_ALARM)
-    edges, spent = domain.with_spike_cells(_first_cuts(domain)), Fraction(0)
-    for zooms in range(_MOST_ZOOMS + 1):
-        counts = counter.count(edges, share)
-        spent += share
-        masses = np.where(counts > threshold, counts, 0.0)
-        unseen = max(0.0, size - masses.sum())
-        spikes = domain.holds_one_value(edges)
-        if domain.grid is not None:  # a step is a spike only if it holds much of the column
-            spikes &= masses > _SPLIT_ABOVE * size
-        room = np.where((masses > 0) | spikes, 0.0, np.diff(edges))
-        masses[spikes] = 0.0
-        splittable = np.where(domain.holds_one_value(edges), 0.0, masses)
-        if room.any():
-            masses += np.minimum(unseen * (room / room.sum()), threshold)
-        is_sharp = splittable.max() > max(_ZOOM_ABOVE * masses.sum(), 2 * threshold)
-        if not is_sharp or zooms == _MOST_ZOOMS or spent + share > _MOST_ROUGH_SHARE:
+class _Sketch(NamedTuple):
+    bulk: Bulk | None
+    spikes: Floats
+    """Values that seem to hold a share of their own."""
+    spent: Fraction
+
+
+def _rough_share(counter: _Counter, size: float) -> Fraction:
+    """The share that a rough count of `size` records needs, or 0 if none would be enough."""
+    enough = (s for s, part in _ROUGH_SHARES if counter.noise(s).variance <= (part * size) ** 2)
+    return next(enough, Fraction(0))
+
+
+def _sketch(counter: _Counter, domain: Domain, size: float) -> _Sketch:
+    """Count in wide cells. Count again in finer ones while a single cell holds about half, or with
+    less noise if spikes leave too few records to see."""
+    sketch = _Sketch(None, np.zeros(0), Fraction(0))
+    cuts, suspects, share = _first_cuts(domain), np.zeros(0), _rough_share(counter, size)
+    for _ in range(_MOST_ROUNDS):
+        if not share or sketch.spent + share > _MOST_ROUGH_SHARE:
             break
-        heavy = np.flatnonzero(splittable > _SPLIT_ABOVE * masses.sum())
-        finer = np.linspace(edges[heavy], edges[heavy + 1], _ROUGH_CELLS + 1)[1:-1].ravel()
-        edges = domain.with_spike_cells(np.concatenate([edges[1:-1], finer]))
-    return edges, masses, spent
+        edges = domain.with_spike_cells(cuts, suspects)
+        counts, threshold = counter.count(edges, share), counter.noise(share).radius(_FALSE_ALARM)
+        masses, single = np.where(counts > threshold, counts, 0.0), domain.holds_one_value(edges)
+        # A step is a spike only if it holds much of the column.
+        is_spike = single & (masses > (0 if domain.grid is None else _ZOOM_ABOVE * size))
+        rest = max(size - masses[is_spike].sum(), masses[~is_spike].sum(), 1.0)
+        masses[is_spike] = 0.0
+        suspects, bulk = edges[:-1][is_spike], _bulk(edges, masses, rest)
+        sketch = _Sketch(bulk or sketch.bulk, suspects, sketch.spent + share)
+
+        divisible = np.where(single, 0.0, masses)
+        if divisible.max() > max(_ZOOM_ABOVE * rest, 2 * threshold):
+            heavy = np.flatnonzero(divisible > _SPLIT_ABOVE * rest)
+            finer = np.linspace(edges[heavy], edges[heavy + 1], _ROUGH_CELLS + 1)
+            cuts = np.concatenate([cuts, finer[1:-1].ravel()])
+            suspects = np.concatenate([suspects, _roundest(finer[:-1].ravel(), finer[1:].ravel())])
+        elif bulk is None and _rough_share(counter, rest) > share:
+            share = _rough_share(counter, rest)
+        else:
+            break
+    return sketch
 
 
-def _best_warp(domain: Domain, edges: Floats, masses: Floats, scale: Scale) -> Warp:
-    """The warp under which the rough masses are most nearly uniform."""
-    linear = Warp.linear(domain.lower, domain.upper)
-    span, widths = domain.upper - domain.lower, np.diff(edges)
-    used = (masses > 0) & (widths > 0)
-    if not used.any():
-        return linear if scale == "auto" else _default_log(domain)
-    shares, starts, stops = masses[used] / masses[used].sum(), edges[:-1][used], edges[1:][used]
-    centres = [domain.origin]
-    if scale == "auto":
-        heaviest = np.argsort(-shares, kind="stable")[:6]
-        centres += [domain.lower, domain.upper, *((starts + stops)[heaviest] / 2).tolist()]
-    least_width = max(widths[used].min() / 2, span * 1e-30)
-    bends = np.geomspace(span / 2, least_width, math.ceil(2 * math.log(span / least_width)) + 1)
-    best, best_gain = linear, _LEAST_GAIN if scale == "auto" else -math.inf
-    baseline = shares @ np.log(widths[used] / span)
-    for centre in centres:
-        bent = np.arcsinh((edges - centre) / bends[:, None])
-        lengths = np.diff(bent)[:, used] / (bent[:, -1:] - bent[:, :1])
-        gains = np.log(np.maximum(lengths, 1e-300)) @ shares - baseline
-        if gains.max() > best_gain:
-            best = Warp(domain.lower, domain.upper, centre, float(bends[gains.argmax()]))
-            best_gain = gains.max() + (_ORIGIN_BONUS if centre == domain.origin else 0)
-    return best
+def _bulk(edges: Floats, masses: Floats, records: float) -> Bulk | None:
+    seen, used = masses.sum(), masses > 0
+    if seen < _LEAST_SEEN * records:
+        return None
+    return Bulk(edges[:-1][used], edges[1:][used], masses[used] / seen, records / seen - 1)
 
 
-def _default_log(domain: Domain) -> Warp:
-    return Warp(domain.lower, domain.upper, domain.origin, (domain.upper - domain.lower) / 1000)
+def _roundest(starts: Floats, stops: Floats) -> Floats:
+    """For each range, a number of few digits in or beside it. Real columns heap on such numbers."""
+    spans = [(a, b) for a, b in zip(starts.tolist(), stops.tolist(), strict=True) if a < b]
+    return np.array([round((a + b) / 2, -math.ceil(math.log10(b - a))) for a, b in spans])
 
 
 def _affordable_cells(size: float, noise: IntegerNoise) -> int:
     """Fine enough to hide no detail that noise and sampling would leave visible."""
     signal = min(size / max(math.sqrt(noise.variance), 1e-9), 2 * size)
-    return min(max(round(_CELLS_PER_ROOT * signal ** (1 / 3)), _LEAST_CELLS), MOST_CELLS)
+    return min(max(round(_CELLS_FACTOR * signal**_CELLS_POWER), _LEAST_CELLS), MOST_CELLS)
 
 
 def adaptive_bins(
@@ -174,21 +171,16 @@ def adaptive_bins(
     cost is `budget`.
     """
     counter = _Counter(column, budget, neighbours, randomness)
-    warp, spent = Warp.linear(domain.lower, domain.upper), Fraction(0)
-    steps = math.inf if domain.grid is None else domain.grid.size
-    if steps <= min(2 * _affordable_cells(size, counter.noise(Fraction(1))), MOST_CELLS):
-        cells = int(steps)
+    sketch = _Sketch(None, np.zeros(0), Fraction(0))
+    affordable = _affordable_cells(size, counter.noise(Fraction(1)))
+    if domain.grid is not None and domain.grid.size <= min(2 * affordable, MOST_CELLS):
+        cells, scale = domain.grid.size, "linear"
     else:
-        shares = [s for s, part in _ROUGH_SHARES if counter.noise(s).variance <= (part * size) ** 2]
-        if scale != "linear" and shares:
-            edges, masses, spent = _rough_masses(counter, domain, size, shares[0])
-            warp = _best_warp(domain, edges, masses, scale)
-        elif scale == "log":
-            warp = _default_log(domain)
-        cells = _affordable_cells(size, counter.noise(1 - spent))
-    cuts = warp.backward(np.arange(1, cells) / cells)
-    edges = domain.with_spike_cells(cuts)
-    counts = counter.count(edges, 1 - spent)
-    return NoisyBins(
-        edges, counts, counter.noise(1 - spent), warp, cells, spent, domain.holds_one_value(edges)
-    )
+        if scale != "linear":
+            sketch = _sketch(counter, domain, size)
+        cells = _affordable_cells(size, counter.noise(1 - sketch.spent))
+    warp = choose_warp(domain, sketch.bulk, scale)
+    cuts, spacing = lay_out(warp, sketch.bulk, cells)
+    edges, share = domain.with_spike_cells(cuts, sketch.spikes), 1 - sketch.spent
+    counts, single = counter.count(edges, share), domain.holds_one_value(edges)
+    return NoisyBins(edges, counts, counter.noise(share), warp, spacing, sketch.spent, single)

@@ -12,6 +12,9 @@ from reticent.mechanisms.density_smoothing import smooth_curve
 from reticent.results.curve import Curve
 
 _LEAST_PIECES, _LEAST_PIECES_A_BIN = 256, 4
+_MOST_SPLINE_CELLS = 128
+_FALSE_SIGHTING = 0.004
+_TRIM_MARGIN = 0.5
 _FALSE_SPIKE = 5e-4
 _SPIKE_EXCESS = 1.25  # how many times its higher neighbour a step must be, to be a heap
 _SAMPLING_DEVIATIONS = 3.5
@@ -30,6 +33,21 @@ def _find_spikes(bins: NoisyBins, domain: Domain) -> Flags:
         rates = np.pad(np.maximum(bins.counts, 0) / steps, 1)
         expected = _SPIKE_EXCESS * np.maximum(rates[:-2], rates[2:])
     return bins.single & (bins.counts > expected + _chance_radius(bins, 2 * expected))
+
+
+def _fitted_range(bins: NoisyBins, smooth: Flags) -> tuple[float, float]:
+    """On the warped scale, the bins that clearly hold records and a wide margin of whole bins.
+
+    Beyond it the curve is 0, so that noise in the empty part of loose bounds leaves no mass there.
+    """
+    places = bins.warp.forward(bins.edges)
+    seen = np.flatnonzero(smooth & (bins.counts > bins.noise.radius(_FALSE_SIGHTING)))
+    if bins.counts[seen].sum() <= abs(bins.counts[smooth].sum()) / 2:
+        return places[0], places[-1]
+    start, stop = places[seen[0]], places[seen[-1] + 1]
+    margin = max(_TRIM_MARGIN * (stop - start), 3 * bins.spacing)
+    first, last = places.searchsorted([start - margin, stop + margin])
+    return places[max(first - 1, 0)], places[min(last, len(places) - 1)]
 
 
 def _nodes(bins: NoisyBins) -> Floats:
@@ -56,11 +74,20 @@ def adaptive_curve(bins: NoisyBins, domain: Domain, size: float) -> Curve:
     is_point = bins.single & (domain.grid is None)
     gaps = np.pad(np.diff(nodes), ((0, 0), (1, 1)))
     trapezoids = (gaps[:, :-1] + gaps[:, 1:]) / 2
-    flat = max(size - bins.counts[spikes].sum(), 1.0) * bins.warp.slope(nodes)
-    basis = Splines(bins.cells, 3, clamped=False).matrix(bins.warp.forward(nodes.ravel()))
-    basis = basis.reshape(*nodes.shape, -1)
-    exposure = np.where((spikes | is_point)[:, None], 0.0, flat * trapezoids)
-    heights = flat * smooth_curve(basis, exposure, bins.counts, bins.noise.variance)
+    smooth = ~(spikes | is_point)
+    start, stop = _fitted_range(bins, smooth)
+    places = (bins.warp.forward(nodes) - start) / (stop - start)
+    kept = (places[:, 0] >= 0) & (places[:, -1] <= 1)
+    cells = min(max(round((stop - start) / bins.spacing), 1), _MOST_SPLINE_CELLS)
+    basis = Splines(cells, 3, clamped=False).matrix(places[kept].ravel())
+    flat = max(size - bins.counts[spikes].sum(), 1.0) * bins.warp.slope(nodes) / (stop - start)
+    heights = np.zeros(nodes.shape)
+    heights[kept] = flat[kept] * smooth_curve(
+        basis.reshape(-1, nodes.shape[1], cells + 3),
+        (flat * trapezoids * smooth[:, None])[kept],
+        bins.counts[kept],
+        bins.noise.variance,
+    )
 
     # Where the curve clearly misses a count, as at a heap or a cliff, the count prevails.
     fitted = (heights * trapezoids).sum(axis=1)

@@ -1,7 +1,6 @@
 """The public range of a density, and the cells that it can be cut into."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -31,30 +30,27 @@ class Domain:
         """The place nearest to 0, from which a log scale runs."""
         return min(max(0.0, self.lower), self.upper)
 
-    @cached_property
-    def _spike_cuts(self) -> Floats:
-        """Cuts that give a cell of its own to each bound, and to 0. Real columns heap there."""
-        values = np.array([*self.bounds, min(max(0.0, self.bounds[0]), self.bounds[1])])
-        if self.grid is not None:
-            return np.concatenate([values - self.grid.step / 2, values + self.grid.step / 2])
-        return np.concatenate([values, self._just_above(values)])
-
     @staticmethod
     def _just_above(values: Floats) -> Floats:
         return np.maximum(np.nextafter(values, np.inf), values + _LEAST_GAP)
 
-    def snapped(self, cuts: Floats) -> Floats:
-        """Distinct edges from end to end of the domain, through the cuts, that split no step."""
-        if self.grid is not None:
-            cells = self.grid.cells(cuts + self.grid.step / 2)
-            cuts = self.grid.edges(cells[cells > 0])
-        inside = cuts[(self.lower < cuts) & (cuts < self.upper)]
-        return np.concatenate([[self.lower], np.unique(inside), [self.upper]])
+    def with_spike_cells(self, cuts: Floats, suspects: Floats) -> Floats:
+        """Edges from end to end, through the cuts, that split no step.
 
-    def with_spike_cells(self, cuts: Floats) -> Floats:
-        """The same, with a cell for each likely spike. The upper bound's has no width."""
-        edges = self.snapped(np.concatenate([cuts, self._spike_cuts]))
-        return edges if self.grid is not None else np.append(edges, self.upper)
+        Each bound and 0 get a cell of their own, since real columns heap there. Without a grid so
+        do the suspects, and the upper bound's cell has no width.
+        """
+        values = np.array([*self.bounds, min(max(0.0, self.bounds[0]), self.bounds[1])])
+        if self.grid is None:
+            values = np.concatenate([values, suspects])
+            cuts = np.concatenate([cuts, values, self._just_above(values)])
+        else:
+            cells = self.grid.cells(np.concatenate([cuts + self.grid.step / 2, values]))
+            cells = np.concatenate([cells, cells[-len(values) :] + 1])
+            cuts = self.grid.edges(cells[(cells > 0) & (cells < self.grid.size)])
+        inside = np.unique(cuts[(self.lower < cuts) & (cuts < self.upper)])
+        ends = [self.upper] * (2 if self.grid is None else 1)
+        return np.concatenate([[self.lower], inside, ends])
 
     def holds_one_value(self, edges: Floats) -> Flags:
         """For each cell, whether only one number can fall in it."""

@@ -15,7 +15,7 @@ _INVERSE_GRAM_TRACE = (1.0, 1.732, 3.134, 6.134)
 
 @dataclass(frozen=True)
 class SobolevClass:
-    """Densities on [0, 1] whose derivative of order `smoothness` has L2 norm at most `roughness`."""
+    """Densities on [0, 1] whose derivative of order `smoothness` has L2 norm <= `roughness`."""
 
     smoothness: int
     roughness: float

@@ -6,20 +6,22 @@ of several roughnesses are averaged, each weighted by its marginal likelihood.
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from reticent.core.arrays import Floats
 
-_ORDER = 3
-_SOFT = math.inf
-_SLOPE_SD = 30.0
-_LEVEL_SD = 10.0
+# The priors, as typical L2 norms of the log density's derivatives. They run from nearly flat,
+# through nearly Gaussian, to as rough as the splines can be.
+_GENTLE_SLOPES, _FREE_SLOPE = (0.1, 0.4, 1.5, 6.0), 30.0
 _LEAST_ROUGHNESS, _ROUGHNESS_RATIO = 10.0, 2.2
+_LEVEL = 10.0
+
 _MOST_STEPS = 30
-_TOLERANCE = 0.02
-_HOPELESS = 5.0
+_TOLERANCE = 0.02  # nats
+_HOPELESS = 5.0  # nats behind the best fit
 _LEAST_VARIANCE = 0.5
 
 
@@ -33,8 +35,7 @@ class _Problem:
     variance: float
 
     def curve(self, coefficients: Floats) -> Floats:
-        e = np.clip(self.basis @ coefficients, -300, 60)
-        return np.exp(e) if math.inf == _SOFT else _SOFT * np.logaddexp(0, e - math.log(_SOFT))
+        return np.exp(np.clip(self.basis @ coefficients, -300, 60))
 
     def misfit(self, curve: Floats) -> float:
         """Half the deviance, taking count + v as Poisson."""
@@ -49,11 +50,10 @@ class _Problem:
         for _ in range(_MOST_STEPS):
             parts = curve * self.exposure
             means = parts.sum(axis=1)
-            if math.inf != _SOFT:
-                parts = -_SOFT * np.expm1(-curve / _SOFT) * self.exposure
             slopes = (parts[:, None, :] @ self.basis)[:, 0]
             weighted = slopes.T / (means + self.variance)
             curvature = weighted @ slopes + penalty
+            curvature.flat[:: len(curvature) + 1] *= 1 + 1e-12  # never singular in floats
             gradient = weighted @ (self.counts - means) - penalty @ coefficients
             step = np.linalg.solve(curvature, gradient)
             if gradient @ step < 2 * _TOLERANCE:
@@ -77,23 +77,30 @@ def _difference_penalty(size: int, order: int) -> Floats:
     return differences.T @ differences * float(size) ** (2 * order - 1)
 
 
+def _penalties(size: int) -> Iterator[Floats]:
+    slope, rough = _difference_penalty(size, 1), _difference_penalty(size, 3)
+    level = 1 / (size * _LEVEL) ** 2
+    for typical in _GENTLE_SLOPES:
+        yield level + slope / typical**2 + rough / (_LEAST_ROUGHNESS * min(typical, 1)) ** 2
+    roughness = _LEAST_ROUGHNESS
+    while roughness < _LEAST_ROUGHNESS * size**2.5:
+        yield level + slope / _FREE_SLOPE**2 + rough / roughness**2
+        roughness *= _ROUGHNESS_RATIO
+
+
 def smooth_curve(basis: Floats, exposure: Floats, counts: Floats, noise_variance: float) -> Floats:
     """The curve's height at each node. Bins with no exposure are left out of the fit."""
     variance = max(noise_variance, _LEAST_VARIANCE)
     counts = np.where(exposure.any(axis=1), np.maximum(counts, -variance), 0.0)
     problem = _Problem(basis, exposure, counts, variance)
     size = basis.shape[2]
-    anchor = _difference_penalty(size, 1) / _SLOPE_SD**2 + 1 / (size * _LEVEL_SD) ** 2
-    rough = _difference_penalty(size, _ORDER)
-    enough = len(counts) / 2 + math.sqrt(2 * len(counts))
-    coefficients, roughness = np.zeros(size), _LEAST_ROUGHNESS
-    curves, scores = [], []
-    while roughness < _LEAST_ROUGHNESS * size ** (_ORDER - 0.5):
-        coefficients, score = problem.fit(coefficients, anchor + rough / roughness**2)
+    good_fit = len(counts) / 2 + math.sqrt(2 * len(counts))
+    coefficients, curves, scores = np.zeros(size), [], []
+    for penalty in _penalties(size):
+        coefficients, score = problem.fit(coefficients, penalty)
         curves.append(problem.curve(coefficients))
         scores.append(score)
-        if score > min(scores) + _HOPELESS and problem.misfit(curves[-1]) < enough:
+        if score > min(scores) + _HOPELESS and problem.misfit(curves[-1]) < good_fit:
             break
-        roughness *= _ROUGHNESS_RATIO
     weights = np.exp(min(scores) - np.array(scores))
     return np.tensordot(weights / weights.sum(), curves, axes=1)

@@ -45,7 +45,7 @@ class SplineFeatures:
 
     @cached_property
     def _averages(self) -> tuple[Ints, Floats]:
-        """The splines that meet each slice, and their averages: two Gauss points, exact to cubics."""
+        """The splines that meet each slice, and their averages, by two Gauss points."""
         middles = np.arange(self.slices) + 0.5
         (numbers, left), (_, right) = (
             self.splines.nonzero((middles + side / math.sqrt(12)) / self.slices) for side in (-1, 1)
@@ -59,7 +59,7 @@ class SplineFeatures:
 
     @cached_property
     def weights(self) -> Ints:
-        """Their values. Rounding the running totals keeps them non-negative, and the total exact."""
+        """Their values. Rounding running totals keeps them non-negative, and their sum exact."""
         running = np.rint(self._averages[1].cumsum(axis=1) * self.total).astype(np.int64)
         running[:, -1] = self.total
         return np.diff(running, axis=1, prepend=0)
@@ -87,7 +87,7 @@ class SplineFeatures:
         return bands
 
     def solve(self, means: Floats) -> Floats:
-        """The coefficients of the spline under which the features, over `total`, have these means."""
+        """The spline under which the features, divided by `total`, have these means."""
         from scipy.linalg import solve_banded
 
         degree = self.splines.degree

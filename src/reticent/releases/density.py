@@ -15,11 +15,12 @@ from reticent.core.arguments import (
 from reticent.core.budget import Budget, Neighbours
 from reticent.core.errors import InvalidArgument
 from reticent.core.grid import even_grid
-from reticent.mechanisms.adaptive_bins import NoisyBins, Scale, adaptive_bins
+from reticent.mechanisms.adaptive_bins import NoisyBins, adaptive_bins
 from reticent.mechanisms.adaptive_density import adaptive_curve
 from reticent.mechanisms.cdf_band import cdf_band
 from reticent.mechanisms.counts import count_noise, noisy_count
 from reticent.mechanisms.density_domain import Domain
+from reticent.mechanisms.density_layout import Scale
 from reticent.mechanisms.density_repair import repaired
 from reticent.mechanisms.density_sizes import MOST_COEFFICIENTS, SobolevClass, best_size
 from reticent.mechanisms.fourier_density import NoisyFourierSums, noisy_fourier_sums
@@ -100,7 +101,7 @@ class DensityStatistic(Statistic[Density]):
         self.roughness = None if roughness is None else check_positive("roughness", roughness)
         order = self.smoothness or min(2, most)
         self._class = SobolevClass(order, min(self.roughness or 10.0**order, _MOST_ROUGHNESS))
-        self._degree = {"histogram": 0, "spline": max(1, order - 1)}.get(self.method)
+        self._degree = {"histogram": 0, "spline": min(order, 3)}.get(self.method)
         least = (self._degree or 0) + 1
         self.size = None if size is None else check_whole("size", size, least, MOST_COEFFICIENTS)
         if self.method == "fourier" and self.size is not None:

@@ -39,7 +39,7 @@ def _elementwise(name: str, values: ArrayLike, function: Callable[[Floats], Floa
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Density(Release):
-    """A distribution on `bounds`: a density, and perhaps point masses at the bounds or at 0."""
+    """A distribution on `bounds`: a density, and perhaps point masses."""
 
     kind = "density"
 

@@ -40,19 +40,23 @@ def _linear_range(density: "Density") -> tuple[float, float]:
 
 
 def _draw_curve(density: "Density", ax: Axes, points: Floats, is_log: bool) -> Floats:
-    """Draw the density, and return its heights at the points."""
+    """Draw the density, and return its greatest height in each fifth of the axis."""
+    fifths = points[:: _POINTS // 5]
+    knots = density.curve.knots  # a narrow peak could fall between the points
+    points = np.union1d(points, knots[(points[0] < knots) & (knots < points[-1])])
     heights: Floats = density.pdf(points) * (points * np.log(10) if is_log else 1)
     ax.set_ylabel("density, per factor of 10" if is_log else "density")
+    peaks = np.maximum.reduceat(heights, points.searchsorted(fifths))
     step = density.step
     if step is not None and points[-1] - points[0] <= _MOST_BARS * step:
         first, last = np.round((points[[0, -1]] - density.bounds[0]) / step)
         values = density.bounds[0] + np.arange(first, last + 1) * step
         ax.bar(values, density.pdf(values) * step, 0.8 * step, color=MAIN, alpha=0.7)
         ax.set_ylabel("share")
-        return heights * step
+        return peaks * step
     ax.fill_between(points, heights, color=MAIN, alpha=0.18, linewidth=0)
     ax.plot(points, heights, color=MAIN, linewidth=1.8)
-    return heights
+    return peaks
 
 
 def _draw_band(density: "Density", ax: Axes, points: Floats, is_log: bool, on_left: bool) -> None:
@@ -68,6 +72,8 @@ def _draw_band(density: "Density", ax: Axes, points: Floats, is_log: bool, on_le
     if is_log:
         inset.xaxis.set_major_formatter(lambda value, _: f"{value:,.10g}")
         inset.locator_params(axis="x", numticks=4)
+    else:
+        inset.locator_params(axis="x", nbins=3)
 
 
 def draw_density(density: "Density", ax: Axes) -> None:
@@ -76,13 +82,13 @@ def draw_density(density: "Density", ax: Axes) -> None:
     is_log = log_range is not None
     spacing = np.geomspace if is_log else np.linspace
     points = spacing(*(log_range or _linear_range(density)), _POINTS)
-    heights = _draw_curve(density, ax, points, is_log)
+    peaks = _draw_curve(density, ax, points, is_log)
     if is_log:
         ax.set_xscale("log")
         ax.xaxis.set_major_formatter(lambda value, _: f"{value:,.10g}")
-    left, right = heights[: _POINTS * 2 // 5].max(), heights[-_POINTS * 2 // 5 :].max()
-    ax.set_ylim(0, max(1.08 * heights.max(), min(left, right) / 0.56) or 1)
+    left, right = peaks[:2].max(), peaks[-2:].max()
+    ax.set_ylim(0, max(1.08 * peaks.max(), min(left, right) / 0.56) or 1)
     _draw_band(density, ax, points, is_log, on_left=left < right)
     spikes = [f"{mass:.1%} at {format_number(at)}" for at, mass in density.point_masses.items()]
     if spikes:
-        ax.set_xlabel(f"Not drawn in the curve: {', '.join(spikes)}", color=CONTRAST)
+        ax.set_xlabel(f"Not in the curve: {', '.join(spikes)}", color=CONTRAST, wrap=True)
