@@ -192,7 +192,7 @@ def normalise_key(value: object) -> str | None:
 def _written(value: object) -> str:
     """The plain-Python twin of `_as_string`."""
     if isinstance(value, Decimal):
-        return re.sub(r"\.0*$|(\.[0-9]*[1-9])0+$", r"\1", f"{value:f}")
+        return re.sub(r"\.0*$|(\.[0-9]*[1-9])0+$", r"\1", f"{value if value else 0:f}")
     if isinstance(value, dt.datetime):
         digits = "milliseconds" if value.microsecond % 1000 == 0 else "microseconds"
         text = value.replace(tzinfo=None).isoformat(" ", digits if value.microsecond else "seconds")

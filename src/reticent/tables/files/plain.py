@@ -38,12 +38,13 @@ class PlainReader:
             return None
         survey = _Survey(block, self._separator)
         frame = self._parse(block, survey)
-        if frame is None or not any(_is_full_of_numbers(column) for column in frame):
-            if survey.may_have_blank_rows() and self._nearly_blank.search(b"\n" + block):
-                filled = self._blank.sub(b"", b"\n" + block)
-                if self._nearly_blank.search(filled):
-                    return None
-                frame = self._parse(filled[1:], _Survey(filled[1:], self._separator))
+        if frame is not None and any(map(_is_full_of_numbers, frame)):
+            return frame, survey.lines
+        if survey.may_have_blank_rows() and self._nearly_blank.search(b"\n" + block):
+            filled = self._blank.sub(b"", b"\n" + block)
+            if self._nearly_blank.search(filled):
+                return None
+            frame = self._parse(filled[1:], _Survey(filled[1:], self._separator))
         return None if frame is None else (frame, survey.lines)
 
     def _parse(self, block: bytes, survey: "_Survey") -> pl.DataFrame | None:

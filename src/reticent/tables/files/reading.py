@@ -93,7 +93,7 @@ class TableFile:
                 ColumnReader(self.columns[position], position, kind, self.dialect, alias)
             )
         positions = sorted({reader.position for reader in readers})
-        as_text = {reader.position for reader in readers if reader.kind in ("text", "key")}
+        as_text = {reader.position for reader in readers if reader.kind != "number"}
         for cells in chain(
             [text_frame([], positions)], self.stored_cells(positions, set(positions) - as_text)
         ):

@@ -4,8 +4,6 @@ Guarantee: rows and columns keep their places on the sheet, and no type is infer
 so each cell is read alone.
 """
 
-import io
-import re
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator, Sequence
@@ -18,15 +16,14 @@ import polars as pl
 
 from reticent.core.suggestions import suggest
 from reticent.tables.cells import as_text
-from reticent.tables.files import layout, limits
+from reticent.tables.files import layout
 from reticent.tables.files.detection import detect_decimal
 from reticent.tables.files.dialect import Dialect
 from reticent.tables.files.findings import Findings, Oddity
 from reticent.tables.files.header import detect_header
 from reticent.tables.files.source import Source
 from reticent.tables.files.table import SAMPLE_ROWS, frame_of
-
-_DIMENSION = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
+from reticent.tables.files.workbook_archive import checked_archive
 
 
 class WorkbookTable:
@@ -34,10 +31,7 @@ class WorkbookTable:
         self._source = source
         self.notes: list[str] = []
         with self._errors_explained():
-            whole = source.whole()
-            with zipfile.ZipFile(io.BytesIO(whole) if isinstance(whole, bytes) else whole) as book:
-                self._check_size(book)
-            self._book = fastexcel.read_excel(whole)
+            self._book = fastexcel.read_excel(checked_archive(source))
             self._sheet = self._choose_sheet(known.sheet)
             self._text = self._load("string")
             # Text loses a number's last digits, and a float cannot tell "1.234" from 1.234. Only
@@ -68,27 +62,6 @@ class WorkbookTable:
                 )
             )
             self.dialect = replace(self.dialect, decimal=detect_decimal(self._source, typed, None))
-
-    def _check_size(self, book: zipfile.ZipFile) -> None:
-        if "xl/workbook.xml" not in book.namelist():
-            self._source.refuse("it is a zip archive but not xlsx; unpack it, or save it as xlsx")
-        if sum(part.file_size for part in book.infolist()) > limits.MAX_WORKBOOK_BYTES:
-            self._source.refuse(
-                f"it unpacks to more than the limit of {limits.MAX_WORKBOOK_BYTES / 2**30:g} GiB"
-                " for a workbook; save the sheet as CSV"
-            )
-        for name in book.namelist():
-            if name.startswith("xl/worksheets/") and name.endswith(".xml"):
-                with book.open(name) as part:
-                    corner = _DIMENSION.search(part.read(2**14))
-                if (
-                    corner
-                    and _column_number(corner[1]) * int(corner[2]) > limits.MAX_WORKBOOK_CELLS
-                ):
-                    self._source.refuse(
-                        f"a sheet reaches to cell {(corner[1] + corner[2]).decode()}, past the"
-                        f" limit of {limits.MAX_WORKBOOK_CELLS:,} cells; save the table as CSV"
-                    )
 
     def _choose_sheet(self, wanted: str | None) -> str:
         names = self._book.sheet_names
@@ -159,7 +132,3 @@ class WorkbookTable:
             yield
         except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
             self._source.refuse("it is cut short, damaged or not xlsx; save the workbook again")
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))

@@ -1,0 +1,58 @@
+"""An xlsx archive, checked against the limits and mended before a sheet is parsed."""
+
+import io
+import re
+import zipfile
+from pathlib import Path
+
+from reticent.tables.files import limits
+from reticent.tables.files.source import Source
+
+_ROW = re.compile(rb'row r="(\d{1,9})"')
+_FAR_COLUMN = re.compile(rb'c r="([A-Z]{2,3})\d+"[^>/]*>')  # of a cell that holds something
+_ERROR_CELL = re.compile(rb'(<(?:\w+:)?c [^<>]*t=)"e"')
+
+
+def checked_archive(source: Source) -> Path | bytes:
+    """The workbook, with its error values turned into text.
+
+    The parser refuses a whole sheet for one error value that it does not know, such as #SPILL!,
+    and passes over the others in silence. As text, each is one cell that is not a number.
+    """
+    whole = source.whole()
+    with zipfile.ZipFile(io.BytesIO(whole) if isinstance(whole, bytes) else whole) as book:
+        names = book.namelist()
+        if "xl/workbook.xml" not in names:
+            source.refuse("it is a zip archive but not xlsx; unpack it, or save it as xlsx")
+        if sum(part.file_size for part in book.infolist()) > limits.MAX_WORKBOOK_BYTES:
+            source.refuse(
+                f"it unpacks to more than the limit of {limits.MAX_WORKBOOK_BYTES / 2**30:g} GiB"
+                " for a workbook; save the sheet as CSV"
+            )
+        mended = {}
+        for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, names):
+            sheet = book.read(name)
+            _check_extent(source, sheet)
+            if b't="e"' in sheet:
+                mended[name] = _ERROR_CELL.sub(rb'\1"str"', sheet)
+        if not mended:
+            return whole
+        with zipfile.ZipFile(copy := io.BytesIO(), "w") as rewritten:
+            for name in dict.fromkeys(names):
+                rewritten.writestr(name, mended.get(name) or book.read(name))
+        return copy.getvalue()
+
+
+def _check_extent(source: Source, sheet: bytes) -> None:
+    """The parser allots memory to every cell of the rectangle in use, empty ones too."""
+    row = max(map(int, _ROW.findall(sheet)), default=0)
+    column = max(set(_FAR_COLUMN.findall(sheet)), key=_column_number, default=b"Z")
+    if row * _column_number(column) > limits.MAX_WORKBOOK_CELLS:
+        source.refuse(
+            f"a sheet reaches to cell {column.decode()}{row}, past the limit of"
+            f" {limits.MAX_WORKBOOK_CELLS:,} cells; save the table as CSV"
+        )
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
