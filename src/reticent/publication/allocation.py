@@ -58,6 +58,8 @@ class Measurement:
     budget: Budget
     """For one record."""
     neighbours: Neighbours
+    noise: str
+    """The noise to expect, in words."""
 
     @property
     def name(self) -> str:
@@ -130,8 +132,9 @@ def _measurement(specification: Specification, item: Item, share: Fraction) -> M
     size_is_public = not (item.grouping.columns or item.where or unit.person or unit.count_column)
     if neighbours == "replace" and not size_is_public:
         records, neighbours = 2 * records, "add-remove"
-    budget = specification.cost.budget.share(share).per_record(records)
-    return Measurement(item, share, _usable(budget), neighbours)
+    budget = _usable(specification.cost.budget.share(share).per_record(records))
+    noise = item.statistic.expected_noise(budget, neighbours)  # it may refuse these terms
+    return Measurement(item, share, budget, neighbours, noise)
 
 
 def _counters(items: tuple[Item, ...]) -> dict[Item, Item]:

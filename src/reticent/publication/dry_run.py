@@ -51,8 +51,7 @@ def forecast(
     for each in allocation.measurements:
         grouping = each.item.grouping
         groups = None if grouping.undeclared else grouping.declared_count
-        noise = each.item.statistic.expected_noise(each.budget, each.neighbours)
-        steps.append(step(each.name, each.share, each.budget.amount, groups, noise))
+        steps.append(step(each.name, each.share, each.budget.amount, groups, each.noise))
     return Forecast(
         name=specification.name or "release",
         guarantee=guarantee_of(specification, allocation, None, seeded=seed is not None),

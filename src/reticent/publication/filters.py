@@ -9,9 +9,8 @@ from reticent.core.errors import InvalidArgument, WrongType
 from reticent.publication.grouping import declared_key, label_of, split_keys
 from reticent.tables.table import Comparison, Filter
 
-_SPELLINGS: dict[str, Comparison] = {"=": "in", "==": "in", "!=": "not in"} | {
-    comparison: comparison for comparison in get_args(Comparison)
-}
+_SPELLINGS: dict[str, Comparison] = {"=": "in", "==": "in", "!=": "not in"}
+_SPELLINGS |= {comparison: comparison for comparison in get_args(Comparison)}
 _CONDITION = re.compile(r"\s*(.+?)\s*(<=|>=|!=|==|=|<|>)\s*(.+?)\s*", re.DOTALL)
 
 

@@ -1,5 +1,6 @@
 """A publication's three files."""
 
+import json
 import os
 import tempfile
 from contextlib import ExitStack
@@ -11,6 +12,8 @@ from reticent.publication.report.page import render_report
 from reticent.tables.files.writing import atomic_writer, csv_text
 
 FILE_NAMES = ("release.json", "release.csv", "report.html")
+
+_LARGEST_INDENTED = 200_000  # characters; indenting is slow, and nobody reads more
 
 
 def check_folder(folder: Path, inputs: list[Path]) -> None:
@@ -32,8 +35,10 @@ def check_folder(folder: Path, inputs: list[Path]) -> None:
 
 def write_outputs(outcome: Outcome, folder: Path, *, stored: bool) -> None:
     """Write the files. No earlier one is replaced until all three are on the disk."""
-    publication = outcome.publication
-    texts = f"{outcome.stored_form}\n", csv_text(*publication._tidy()), render_report(publication)
+    publication, as_json = outcome.publication, outcome.stored_form
+    if len(as_json) <= _LARGEST_INDENTED:
+        as_json = json.dumps(json.loads(as_json), indent=2)
+    texts = f"{as_json}\n", csv_text(*publication._tidy()), render_report(publication)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with ExitStack() as drafts:

@@ -15,7 +15,7 @@ from reticent.core.errors import InvalidArgument, ReticentError, UnreadableData,
 from reticent.core.suggestions import suggest
 from reticent.ledger.terms import Cost, check_cost
 from reticent.publication.filters import parse_where
-from reticent.publication.grouping import parse_grouping
+from reticent.publication.grouping import label_of, parse_grouping
 from reticent.publication.specification import (
     DEFAULT_KEY_SHARE,
     Item,
@@ -23,6 +23,7 @@ from reticent.publication.specification import (
     check_text,
     check_unit,
 )
+from reticent.results.publication import ColumnWording
 from reticent.tables.sources import SOURCE_KEYS, Source
 
 FORMAT_VERSION = 1
@@ -35,7 +36,7 @@ _COST_KEYS = ("epsilon", "rho", "delta")
 _KEYS = {
     "the top of the file": (
         *("format_version", "name", "title", "description"),
-        *("data", "budget", "statistic"),
+        *("data", "budget", "statistic", "columns"),
     ),
     "[data]": (*SOURCE_KEYS, *_UNIT_KEYS),
     "[budget]": (*_COST_KEYS, "neighbours", "key_share", "ledger", "limit"),
@@ -136,6 +137,7 @@ def _specification(document: Mapping[str, Any], stem: str | None, folder: Path) 
         name=check_text("name", document.get("name", stem)),
         title=check_text("title", document.get("title")),
         description=check_text("description", document.get("description")),
+        wording=_wording(document.get("columns", {}), items),
         source=source,
         unit=unit,
         cost=cost,
@@ -145,6 +147,24 @@ def _specification(document: Mapping[str, Any], stem: str | None, folder: Path) 
         limit=limit,
         items=tuple(items),
     )
+
+
+def _wording(columns: object, items: list[Item]) -> tuple[ColumnWording, ...]:
+    used = {name for item in items for name in (item.column, *item.grouping.columns) if name}
+    with _within("[columns]"):
+        tables = _table(columns, sorted(used), ", which no statistic measures or groups by")
+    wording = []
+    for column, table in tables.items():
+        with _within(f"[columns.{column}]"):
+            labels = _table(table, ("title", "labels")).get("labels", {})
+            if not (
+                isinstance(labels, Mapping) and all(isinstance(v, str) for v in labels.values())
+            ):
+                raise WrongType('labels must be like { 0 = "Men", 1 = "Women" }')
+            title = check_text("title", table.get("title"))
+        pairs = tuple((label_of(key), label) for key, label in labels.items())
+        wording.append(ColumnWording(column=column, title=title, labels=pairs))
+    return tuple(wording)
 
 
 def _statistic_class(table: Any) -> Any:

@@ -59,6 +59,7 @@ def release(
             name=specification.name or "release",
             title=specification.title,
             description=specification.description,
+            wording=specification.wording,
             date=None if randomness.seeded else date,
             guarantee=guarantee,
             spending=tuple(Spend(name=name, share=float(s)) for name, s in allocation.shares),
@@ -180,5 +181,12 @@ def _retitled(stored: Result, specification: Specification) -> Outcome:
     assert isinstance(stored, Publication)
     by_name = {statistic.name: statistic for statistic in stored.statistics}
     statistics = tuple(replace(by_name[i.name], title=i.title) for i in specification.items)
-    words = specification.title, specification.description
-    return Outcome(replace(stored, title=words[0], description=words[1], statistics=statistics))
+    return Outcome(
+        replace(
+            stored,
+            title=specification.title,
+            description=specification.description,
+            wording=specification.wording,
+            statistics=statistics,
+        )
+    )

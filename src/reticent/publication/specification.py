@@ -12,6 +12,7 @@ from reticent.core.errors import InvalidArgument, WrongType
 from reticent.ledger.terms import Cost
 from reticent.publication.grouping import Grouping
 from reticent.releases.statistic import Statistic
+from reticent.results.publication import ColumnWording
 from reticent.results.release import Release
 from reticent.tables.sources import Source
 from reticent.tables.table import Filter, Unit
@@ -59,6 +60,7 @@ class Specification:
     """What a ledger knows the release by. With None it is never replayed."""
     title: str | None = None
     description: str | None = None
+    wording: tuple[ColumnWording, ...] = ()
     source: Source | None
     """Where the data is; None if it is passed in."""
     unit: Unit

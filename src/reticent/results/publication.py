@@ -44,6 +44,15 @@ class Published:
 
 
 @dataclass(frozen=True, kw_only=True)
+class ColumnWording:
+    """What the report calls a column, and some of its keys."""
+
+    column: str
+    title: str | None = None
+    labels: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
 class Spend:
     """One step of a publication, and its share of the budget."""
 
@@ -63,6 +72,7 @@ class Publication(Result):
     name: str
     title: str | None = None
     description: str | None = None
+    wording: tuple[ColumnWording, ...] = ()
     date: str | None
     """The day, in UTC, on which the noise was drawn. None if it was seeded."""
     guarantee: Guarantee

@@ -22,6 +22,7 @@ class Curve(NamedTuple):
     flag: str
     line: str
     band: str = ""
+    note: str = ""
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,13 @@ def _left_out(groups: Sequence[Group]) -> str:
     return f" The first {MOST_PANELS} of {available:,} groups are drawn."
 
 
+def _point_masses(density: Any) -> str:
+    """What a curve cannot show. With a step, the curve does hold them."""
+    masses = {} if density.step is not None else density.point_masses
+    listed = ", ".join(f"{share:.0%} at {format_number(value)}" for value, share in masses.items())
+    return listed and f"not drawn: {listed}"
+
+
 def density_curves(groups: Sequence[Group]) -> Curves | None:
     """A few groups share one panel; more get one each."""
     drawn = _drawn(groups)
@@ -61,13 +69,16 @@ def density_curves(groups: Sequence[Group]) -> Curves | None:
     if lower < end < lower + 0.7 * (upper - lower):
         caption += f" The axis stops short of the upper bound, {format_number(upper)}."
         upper = end
-    xs = np.linspace(lower, upper, _POINTS)
+    levels = np.linspace(0, _SHOWN_MASS, _POINTS // 4)  # more points where a curve is high
+    xs = np.union1d(
+        np.linspace(lower, upper, _POINTS), steady[0].quantile(levels).clip(lower, upper)
+    )
     heights = [np.asarray(result.pdf(xs), dtype=np.float64) for _, result in drawn]
     across = Axis(lower, upper)
     up = Axis.around([float(ys.max()) for ys in heights], from_zero=True)
     curves = [
-        Curve(group.label, group.flag, _path(xs, ys, across, up))
-        for (group, _), ys in zip(drawn, heights, strict=True)
+        Curve(group.label, group.flag, _path(xs, ys, across, up), note=_point_masses(result))
+        for (group, result), ys in zip(drawn, heights, strict=True)
     ]
     panels = [curves] if len(curves) <= _MOST_OVERLAID else [[curve] for curve in curves]
     return Curves(panels, across.ticks(), up.ticks(4), caption + _left_out(groups))

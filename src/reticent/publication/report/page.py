@@ -1,6 +1,6 @@
 """A publication as one self-contained page, with no script and no outside resource."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,7 +9,9 @@ from reticent import __version__
 from reticent.publication.report import statement
 from reticent.publication.report.curves import Curves, density_curves, histogram_curves
 from reticent.publication.report.strips import MOST_FIGURE_COLUMNS, Line, Shape, Strips, lay_out
-from reticent.results.publication import Publication, Published
+from reticent.results.groups import Groups
+from reticent.results.histogram import Histogram
+from reticent.results.publication import ColumnWording, Publication, Published
 from reticent.results.release import NOT_PRIVATE, Release
 
 if TYPE_CHECKING:
@@ -25,6 +27,7 @@ class Section:
 
     title: str
     subject: str
+    by: str
     method: str
     notes: list[str]
     strips: Strips | None = None
@@ -45,7 +48,9 @@ def render_report(publication: Publication) -> str:
         guarantee=statement.guarantee_paragraphs(guarantee),
         currency="epsilon" if guarantee.rho is None else "rho",
         total=total,
-        sections=[_section(statistic) for statistic in publication.statistics],
+        sections=[
+            _section(_reworded(each, publication.wording)) for each in publication.statistics
+        ],
         version=__version__,
     )
 
@@ -64,11 +69,44 @@ def _template() -> "Template":
     return environment.get_template("report.html.jinja")
 
 
+def _reworded(statistic: Published, wording: tuple[ColumnWording, ...]) -> Published:
+    """The statistic, with the reader's words in place of column names and keys."""
+    if not wording:
+        return statistic
+    titles = {words.column: words.title for words in wording if words.title}
+    labels = {(w.column, key.casefold()): label for w in wording for key, label in w.labels}
+
+    def label(column: str | None, key: str) -> str:
+        return labels.get((column or "", key.casefold()), key)
+
+    def titled(columns: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(titles.get(column, column) for column in columns)
+
+    def relabelled(result: Any) -> Any:
+        if isinstance(result, Histogram) and result.categories:
+            categories = tuple(label(statistic.column, key) for key in result.categories)
+            return replace(result, categories=categories)
+        if isinstance(result, Groups):
+            groups = tuple(
+                replace(g, key=tuple(map(label, result.by, g.key)), result=relabelled(g.result))
+                for g in result.groups
+            )
+            by, selected = titled(result.by), titled(result.selected)
+            return replace(result, by=by, selected=selected, groups=groups)
+        return result
+
+    column = statistic.column and titles.get(statistic.column, statistic.column)
+    return replace(statistic, column=column, result=relabelled(statistic.result))
+
+
 def _section(statistic: Published) -> Section:
     results = [group.result for group in statistic.groups if group.result is not None]
+    subject, name = statement.subject(statistic), statistic.name
+    is_unnamed = name == statistic.kind or name.startswith(f"{statistic.kind} of ")
     section = Section(
-        title=statistic.title or statistic.name,
-        subject=statement.subject(statistic),
+        title=statistic.title or (subject.removesuffix(".") if is_unnamed else name),
+        subject=subject,
+        by=", ".join(statistic.by),
         method=statement.method(statistic, results),
         notes=statement.remarks(statistic, results),
     )
@@ -79,7 +117,7 @@ def _section(statistic: Published) -> Section:
     elif statistic.kind == "density":
         section.curves = density_curves(statistic.groups)
         section.details = _long_table(section, statistic, None, "measure")
-    elif statistic.kind == "histogram" and getattr(results[0], "edges", None) is not None:
+    elif isinstance(results[0], Histogram) and results[0].edges is not None:
         section.curves = histogram_curves(statistic.groups)
         section.details = _long_table(section, statistic, None, "bin")
     elif statistic.kind == "histogram":

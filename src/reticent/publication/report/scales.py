@@ -45,13 +45,13 @@ class Axis:
 
 
 def number_style(measures: Sequence[Measure]) -> Callable[[float], str]:
-    """One format for a column of figures, with no more decimals than its intervals support."""
+    """One format for a table's figures, with no more decimals than its intervals support."""
     if all(float(measure.value).is_integer() and abs(measure.value) < 1e15 for measure in measures):
         return lambda value: format_number(round(value) if math.isfinite(value) else value)
     spans = [(m.lower, m.upper) for m in measures]
     widths = [hi - lo for lo, hi in spans if lo is not None and hi is not None and hi > lo]
-    size = median(abs(measure.value) for measure in measures)
-    scale = min(median(widths) if widths else math.inf, size / 10 if size else 1.0)
+    size = median(abs(measure.value) for measure in measures if measure.value)
+    scale = min(median(widths) if widths else math.inf, size / 10)
     if not 1e-9 < scale < 1e13:
         return format_number
     decimals = max(0, 1 - math.floor(math.log10(scale)))

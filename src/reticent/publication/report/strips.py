@@ -67,8 +67,9 @@ def lay_out(
     shown = [line for line in lines if line.measures]
     columns = list(zip(*(line.measures for line in shown), strict=True))
     listed = columns if len(columns) <= MOST_FIGURE_COLUMNS else []
-    styles = [number_style(column) for column in listed]
-    axis = _axis(shape, [line for line in shown if not line.flag] or shown)
+    steady = [line for line in shown if not line.flag] or shown
+    style = number_style([measure for line in steady for measure in line.measures])
+    axis = _axis(shape, steady)
     rows = []
     for labels, flag, measures in lines:
         values = [measure.value for measure in measures]
@@ -77,7 +78,7 @@ def lay_out(
             Row(
                 labels,
                 flag,
-                list(map(figure_text, measures, styles)),
+                [figure_text(measure, style) for measure in measures] if listed else [],
                 list(map(axis.at, values)),
                 [(axis.at(a), axis.at(b)) for a, b in spans if a is not None and b is not None],
                 (min(values) < axis.lower, max(values) > axis.upper) if values else (False, False),

@@ -1,0 +1,125 @@
+"""A whole publication against Polars' own group-by, process for process, and many small groups."""
+
+import os
+import pty
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from measuring import best_times, report
+
+ROWS, GROUPS, PEOPLE = 10_000_000, 1000, 2_500_000
+
+RELEASE = """
+[data]
+path = "{name}.parquet"
+{person}
+[budget]
+epsilon = 1.0
+
+[[statistic]]
+name = "pay"
+kind = "quantiles"
+column = "pay"
+bounds = [0, 1000000]
+probs = [0.25, 0.5, 0.75]
+keys = "{name}_keys.csv"
+
+[[statistic]]
+name = "rows"
+kind = "count"
+keys = "{name}_keys.csv"
+"""
+
+BASELINE = """
+import polars as pl
+quartiles = [pl.col("pay").quantile(p).alias(str(p)) for p in (0.25, 0.5, 0.75)]
+pl.scan_parquet("{name}.parquet").group_by("group").agg(*quartiles, pl.len()).collect().write_csv(
+    "baseline.csv"
+)
+"""
+
+
+def write_table(folder, name, rows, groups, *, text_keys=False):
+    rng = np.random.default_rng(0)
+    keys = pl.Series("group", np.arange(groups))
+    if text_keys:
+        keys = "programme " + keys.cast(pl.String).alias("group")
+    table = {
+        "person": rng.integers(PEOPLE, size=rows),
+        "group": keys.gather(rng.integers(groups, size=rows)),
+        "pay": rng.lognormal(10.5, 0.7, rows).round(2),
+    }
+    pl.DataFrame(table).write_parquet(folder / f"{name}.parquet")
+    keys.alias("group").to_frame().write_csv(folder / f"{name}_keys.csv")
+    for suffix, person in (("", ""), ("_capped", 'person = "person"\nmax_rows = 3')):
+        (folder / f"{name}{suffix}.toml").write_text(RELEASE.format(name=name, person=person))
+
+
+def publish_command(name):
+    return [sys.executable, "-m", "reticent", "publish", f"{name}.toml", "--out", "out"]
+
+
+def job(folder, command):
+    return lambda: subprocess.run(command, cwd=folder, check=True, capture_output=True)
+
+
+def against_polars(folder, label, *, text_keys):
+    write_table(folder, "large", ROWS, GROUPS, text_keys=text_keys)
+    polars, plain, capped = best_times(
+        job(folder, [sys.executable, "-c", BASELINE.format(name="large")]),
+        job(folder, publish_command("large")),
+        job(folder, publish_command("large_capped")),
+        repeats=3,
+    )
+    for words, seconds, goal in (("", plain, 3), (", capped", capped, 6)):
+        report(
+            f"1e7 rows, 1,000 {label} groups{words}: time / Polars",
+            seconds / polars,
+            at_most=goal,
+            detail=f"{seconds:.2f} s against {polars:.2f} s",
+        )
+
+
+def on_a_terminal(folder, command):
+    """The seconds that a command takes, and what it drew on standard error."""
+    screen, terminal = pty.openpty()
+    start, drawn = time.perf_counter(), b""
+    environment = os.environ | {"TERM": "xterm"}
+    with subprocess.Popen(
+        command, cwd=folder, stdout=subprocess.DEVNULL, stderr=terminal, env=environment
+    ) as process:
+        os.close(terminal)
+        with suppress(OSError):  # Linux's end of file, on a terminal
+            while more := os.read(screen, 1 << 16):
+                drawn += more
+    os.close(screen)
+    assert process.returncode == 0, drawn
+    return time.perf_counter() - start, drawn
+
+
+def many_groups(folder):
+    seconds = {}
+    for groups in (5000, 50_000):
+        write_table(folder, "small", 20 * groups, groups)
+        seconds[groups], drawn = on_a_terminal(folder, publish_command("small"))
+    report("50,000 groups of 20 rows: seconds", seconds[50_000])
+    report(
+        "... time for each group / that with 5,000 groups",
+        seconds[50_000] / seconds[5000] / 10,
+        at_most=1.25,
+        detail=f"{seconds[5000]:.1f} s for 5,000",
+    )
+    report("... times that the progress bar was drawn", drawn.count(b"Groups"), at_least=10)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        against_polars(Path(scratch), "integer", text_keys=False)
+        against_polars(Path(scratch), "text", text_keys=True)
+        many_groups(Path(scratch))
