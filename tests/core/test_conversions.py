@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from reticent.core.budget import as_written
 from reticent.core.conversions import (
     attacker_success,
     delta_from_rho,
@@ -47,7 +48,9 @@ def test_delta_is_never_zero_nor_above_one():
 
 
 def test_pure_dp_as_zcdp_rounds_up():
-    assert 0.005 < rho_from_epsilon(0.1) < 0.005 + 1e-12
+    assert rho_from_epsilon(0.1) == 0.005
+    for epsilon in (1 / 3, 1 / 7, math.pi, math.e):
+        assert 0 <= as_written(rho_from_epsilon(epsilon)) - as_written(epsilon) ** 2 / 2 < 1e-14
 
 
 def test_the_attacker_matches_randomised_response():

@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable
 
 from reticent.core.arguments import check_number, check_positive, check_probability
-from reticent.core.budget import check_budget
+from reticent.core.budget import as_written, check_budget
 from reticent.core.errors import InvalidArgument
 
 _SLACK = 1e-13
@@ -20,7 +20,9 @@ _LOG_ORDER_RANGE = (-60.0, 60.0)
 
 def rho_from_epsilon(epsilon: float) -> float:
     """The zCDP guarantee of any epsilon-DP release: epsilon^2 / 2 (Bun and Steinke, 2016)."""
-    return check_positive("epsilon", epsilon) ** 2 / 2 * (1 + _SLACK)
+    exact = check_budget(epsilon, None).amount ** 2 / 2
+    rho = float(exact)
+    return rho if as_written(rho) >= exact else math.nextafter(rho, math.inf)
 
 
 def epsilon_from_rho(rho: float, *, delta: float) -> float:

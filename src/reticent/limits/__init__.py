@@ -18,6 +18,7 @@ from reticent.limits.constraint import Bound
 from reticent.limits.couplings import Coupling, angel_spinka_coupling, maximal_coupling
 from reticent.limits.density import SobolevPacking, density_floor
 from reticent.limits.divergences import kl_divergence, renyi_divergence, total_variation
+from reticent.limits.explaining import explain_budget
 from reticent.limits.least_favourable import proportion_minimax
 from reticent.limits.many_points import fano
 from reticent.limits.programmes import optimal_test, transport_bound
@@ -36,6 +37,7 @@ __all__ = [
     "delta_from_rho",
     "density_floor",
     "epsilon_from_rho",
+    "explain_budget",
     "fano",
     "kl_divergence",
     "le_cam",

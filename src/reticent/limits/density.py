@@ -1,7 +1,7 @@
 """The least error with which anyone can estimate a smooth density (slides 27, 28 and 30).
 
 The class holds the densities on [0, 1] whose derivative of order `smoothness` has an L2 norm of at
-most `radius`. The packing is periodic, so the floor holds for the periodic class as well.
+most `roughness`. The packing is periodic, so the floor holds for the periodic class as well.
 """
 
 import math
@@ -19,7 +19,7 @@ from reticent.limits.constraint import Bound, Constraint, best_bound, check_cons
 from reticent.limits.two_point import coupling_error, hellinger_error
 
 MOST_SMOOTHNESS = 8
-_MOST_RADIUS = 1e15
+_MOST_ROUGHNESS = 1e15
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,20 +31,22 @@ class SobolevPacking:
     """
 
     smoothness: int
-    radius: float
+    roughness: float
     bumps: int
 
     def __post_init__(self) -> None:
-        smoothness, radius = check_class(self.smoothness, self.radius)
+        smoothness, roughness = check_class(self.smoothness, self.roughness)
         object.__setattr__(self, "smoothness", smoothness)
-        object.__setattr__(self, "radius", radius)
+        object.__setattr__(self, "roughness", roughness)
         object.__setattr__(self, "bumps", check_whole("bumps", self.bumps))
 
     @property
     def amplitude(self) -> float:
         """The largest multiple of the bump that leaves a density of the class."""
-        _, _, peak, roughness = _bump_norms(self.smoothness)
-        return min(1 / peak, self.radius / (roughness * math.pow(self.bumps, self.smoothness)))
+        _, _, peak, bump_roughness = _bump_norms(self.smoothness)
+        return min(
+            1 / peak, self.roughness / (bump_roughness * math.pow(self.bumps, self.smoothness))
+        )
 
     @property
     def flip_variation(self) -> float:
@@ -74,7 +76,7 @@ class SobolevPacking:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class DensityFloor(Bound):
-    """A floor, with the packing that proves it."""
+    """A floor, with the packing behind Assouad's argument."""
 
     packing: SobolevPacking
 
@@ -83,7 +85,7 @@ def density_floor(
     *,
     n: int,
     smoothness: int,
-    radius: float,
+    roughness: float,
     epsilon: float | None = None,
     delta: float = 0.0,
     rho: float | None = None,
@@ -92,13 +94,13 @@ def density_floor(
     """A floor on any estimator's expected squared L2 error, at the worst density of the class.
 
     By Assouad's lemma, each bump costs half of `flip_squared_distance` times the least error of a
-    test of its sign.
+    test of its sign. Where privacy costs little, `fourier_box` gives more.
     """
     constraint, n = check_constraint(epsilon, delta, rho, neighbours), check_rows(n)
-    smoothness, radius = check_class(smoothness, radius)
+    smoothness, roughness = check_class(smoothness, roughness)
 
     def packing(bumps: int) -> SobolevPacking:
-        return SobolevPacking(smoothness=smoothness, radius=radius, bumps=bumps)
+        return SobolevPacking(smoothness=smoothness, roughness=roughness, bumps=bumps)
 
     def risk(bumps: int) -> float:
         flip = packing(bumps)
@@ -107,33 +109,59 @@ def density_floor(
             error = max(error, coupling_error(n, flip.flip_variation, constraint))
         return bumps * flip.flip_squared_distance * error / 2
 
-    guess = _closed_form_bumps(n, smoothness, radius, constraint)
+    guess = _closed_form_bumps(n, smoothness, roughness, constraint)
     tried = np.unique(np.ceil(guess * np.geomspace(0.3, 1.5, 48))).astype(int).tolist()
     value, best = max((risk(bumps), bumps) for bumps in [*tried, guess])
     risks = {
         "Assouad, best number of bumps": value,
         "Assouad, closed form": guess * packing(guess).flip_squared_distance / 8,
+        "van Trees on Fourier coefficients": fourier_box(n, smoothness, roughness)[0],
     }
     bound = best_bound(
         "worst expected squared L2 error of any estimator",
         risks,
-        f"{n:,} independent records from one of the {describe_class(smoothness, radius)}",
+        f"{n:,} independent records from one of the {describe_class(smoothness, roughness)}",
         constraint,
     )
     return DensityFloor(**vars(bound), packing=packing(best))
 
 
-def check_class(smoothness: object, radius: object) -> tuple[int, float]:
+def fourier_box(n: int, smoothness: int, roughness: float) -> tuple[float, Floats]:
+    """A floor without privacy, and the half-widths of the box of coefficients that proves it.
+
+    The sine and the cosine of frequency j each get an independent coefficient in +-a_j, with a
+    cos^2 prior. Every density 1 + u of the box is in the class, and is at least `least`. Since
+    1 / (1 + u) <= 1 - u + u^2 / least, a record's mean information on one coefficient is at most
+    1 + E u^2 / least, and van Trees' inequality applies to each. The widths follow Pinsker's.
+    """
+    scale = math.pow(n * roughness**2 / (2 * math.pi) ** (2 * smoothness), 1 / (2 * smoothness + 1))
+    boxes = []
+    for cutoff in 1.5 + min(scale, math.sqrt(n) / 8) * np.geomspace(0.05, 2, 24):
+        waves = np.arange(1, math.ceil(cutoff), dtype=float)
+        for cap in (3, 10, 100):  # wide low frequencies would use up the room above 0
+            widths = np.pi * np.sqrt(np.minimum((cutoff / waves) ** smoothness - 1, cap) / n)
+            norm = math.sqrt(2 * ((widths * (2 * np.pi * waves) ** smoothness) ** 2).sum())
+            widths *= min(roughness / norm, 0.9 / (2 * widths.sum()))
+            least = 1 - 2 * widths.sum()
+            spread = 2 * (widths**2).sum() * (1 / 3 - 2 / math.pi**2)
+            risks = widths**2 / (n * (1 + spread / least) * widths**2 + math.pi**2)
+            boxes.append((2 * float(risks.sum()), widths))
+    return max(boxes, key=lambda box: box[0])
+
+
+def check_class(smoothness: object, roughness: object) -> tuple[int, float]:
     """The two numbers that name a Sobolev class."""
-    size = check_positive("radius", radius)
-    if size > _MOST_RADIUS:
-        raise InvalidArgument(f"radius must be at most {_MOST_RADIUS:g}, not {size:g}")
+    size = check_positive("roughness", roughness)
+    if size > _MOST_ROUGHNESS:
+        raise InvalidArgument(f"roughness must be at most {_MOST_ROUGHNESS:g}, not {size:g}")
     return check_whole("smoothness", smoothness, most=MOST_SMOOTHNESS), size
 
 
-def describe_class(smoothness: int, radius: float) -> str:
+def describe_class(smoothness: int, roughness: float) -> str:
     """The class in words."""
-    return f"densities on [0, 1] whose derivative of order {smoothness} has L2 norm <= {radius:g}"
+    return (
+        f"densities on [0, 1] whose derivative of order {smoothness} has L2 norm <= {roughness:g}"
+    )
 
 
 def _bump_norms(smoothness: int) -> tuple[float, float, float, float]:
@@ -151,10 +179,10 @@ def _bump_norms(smoothness: int) -> tuple[float, float, float, float]:
     )
 
 
-def _closed_form_bumps(n: int, smoothness: int, radius: float, constraint: Constraint) -> int:
+def _closed_form_bumps(n: int, smoothness: int, roughness: float, constraint: Constraint) -> int:
     """Enough bumps that no test of one sign errs less than a quarter of the time."""
-    area, energy, peak, roughness = _bump_norms(smoothness)
-    size = radius / roughness
+    area, energy, peak, bump_roughness = _bump_norms(smoothness)
+    size = roughness / bump_roughness
     enough = math.pow(8 * n * size**2 * energy, 1 / (2 * smoothness + 1))
     if constraint.private:
         enough = min(enough, math.pow(2 * n * constraint.leak * size * area, 1 / (smoothness + 1)))

@@ -68,6 +68,13 @@ def hellinger_error(n: int, gap: float) -> float:
 
 def coupling_error(n: int, distance: float, constraint: Constraint) -> float:
     """The mean similarity of two maximally coupled samples, which differ in Bin(n, TV) records."""
+    if constraint.epsilon is not None and not constraint.delta:
+        # The similarity is a r^d + b (-r)^d, whose mean is that of two generating functions.
+        r = math.exp(-constraint.epsilon / 2)
+        b = math.expm1(-constraint.epsilon / 2) ** 2 / (4 * (1 + r**2))
+        alternating = distance * (1 + r)
+        wobble = _power(alternating, n) if alternating < 1 else (1 - alternating) ** n
+        return (0.5 - b) * _power(-math.expm1(-constraint.epsilon / 2) * distance, n) + b * wobble
     return falling_binomial_mean(lambda apart: least_error(apart, constraint), n, distance)
 
 

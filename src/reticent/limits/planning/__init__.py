@@ -1,0 +1,1 @@
+"""The planner's parts: shapes of data, and a model of each release's error."""

@@ -1,0 +1,132 @@
+"""A plan: the error that a release will have, before any budget is spent."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import ROUND_FLOOR
+from typing import TYPE_CHECKING, Any, Literal
+
+from reticent.core.arrays import Floats
+from reticent.core.budget import Neighbours
+from reticent.results.plan_budget import ExplainedBudget, rounded
+from reticent.results.result import Result
+from reticent.results.summary import Summary, format_number
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+NEARLY_FREE = 1.1
+"""Privacy is nearly free when it multiplies the error by at most this."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ErrorCurve:
+    """The error at other numbers of rows, for the same budget and shape."""
+
+    n: Floats
+    expected_error: Floats
+    error_without_privacy: Floats
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Plan(Result):
+    """Rows, budget and error, from public settings alone. Errors are root mean squared.
+
+    `expected_error` and `error_without_privacy` hold for data of one `shape`. `worst_error` and
+    `floor` are worst cases over `floor_class`, so compare the floor with `worst_error` only.
+    """
+
+    kind = "plan"
+
+    statistic: Literal["proportion", "quantiles", "density"]
+    settings: Mapping[str, Any]
+    """The arguments of the release that was planned."""
+    solved_for: Literal["n", "epsilon", "rho", "error"]
+    n: int
+    epsilon: float | None
+    rho: float | None
+    neighbours: Neighbours
+    target_error: float | None
+    method: str
+    """The mechanism that would run; the commonest, if a noisy count chooses it."""
+    shape: str
+    from_sample: bool
+    """Whether the shape came from a sample, which nothing here protects."""
+    error_unit: str
+    expected_error: float
+    simulation_error: float | None
+    """The standard error of `expected_error`, or None if that comes from a formula."""
+    error_without_privacy: float
+    free_above_n: int | None
+    """From about this many rows, privacy adds at most 10%. None if not within a billion."""
+    floor_class: str
+    worst_error: float
+    """Our largest error among the members of the class that were tried."""
+    floor: float
+    """No method with this budget has a smaller worst error on the class."""
+    floor_argument: str
+    budget: ExplainedBudget
+    curve: ErrorCurve
+
+    @property
+    def private(self) -> bool:
+        return not self.from_sample
+
+    def _summary(self) -> Summary:
+        amount = self.budget._amount()
+        title = f"Plan for {self.statistic}: n = {self.n:,}, {amount}, {self.neighbours}"
+        rows = (
+            ("expected error", _figure(self.expected_error)),
+            ("the same without privacy", _figure(self.error_without_privacy)),
+            ("our worst error on the class", _figure(self.worst_error)),
+            ("floor for any method on the class", _figure(float(rounded(self.floor, ROUND_FLOOR)))),
+        )
+        how = "by formula"
+        if self.simulation_error is not None:
+            how = f"by simulation, give or take {_figure(self.simulation_error, 2)}"
+        notes = [
+            self._regime(),
+            f"Errors are root mean squared, {self.error_unit}, sampling error included.",
+            f"Expected error: for {self.shape}, {how}. Method: {self.method}.",
+            f"Class: {self.floor_class}. Floor: {self.floor_argument}.",
+            *self.budget._sentences(),
+        ]
+        if self.from_sample:
+            notes.append("This plan describes the shape's sample. It is as public as that is.")
+        if self.target_error is not None:
+            need = f"{self.n:,} rows" if self.solved_for == "n" else amount
+            about = "" if self.simulation_error is None else "about "
+            notes.insert(0, f"An error of {self.target_error:g} takes {about}{need}.")
+        return Summary(title, (), rows, tuple(notes))
+
+    def _regime(self) -> str:
+        extra = f"{NEARLY_FREE - 1:.0%}"
+        if self.free_above_n is None:
+            return f"Privacy adds more than {extra} to the error at any n up to a billion."
+        return (
+            f"Privacy is nearly free above n = {self.free_above_n:,} or so: "
+            f"there it adds under {extra} to the error."
+        )
+
+    def _draw(self, ax: "Axes") -> None:
+        from reticent.results.plotting import CONTRAST, MAIN, MUTED
+
+        curve = self.curve
+        ax.set(xscale="log", xlabel="rows", ylabel="root mean squared error")
+        ax.set_yscale("log", nonpositive="mask")
+        ax.plot(curve.n, curve.expected_error, color=MAIN, label="expected")
+        ax.plot(curve.n, curve.error_without_privacy, "--", color=MUTED, label="without privacy")
+        ax.plot(self.n, self.expected_error, "o", color=MAIN, label="this plan")
+        ax.plot(self.n, self.worst_error, "v", color=CONTRAST, fillstyle="none", markersize=9)
+        ax.lines[-1].set_label("our worst on the class")
+        ax.plot(self.n, self.floor, "_", color=CONTRAST, markersize=14, markeredgewidth=2)
+        ax.lines[-1].set_label("floor on the class")
+        if self.target_error is not None:
+            ax.axhline(self.target_error, color=MUTED, linestyle=":", label="target")
+        if self.free_above_n is not None and self.free_above_n < curve.n[-1]:
+            start = max(self.free_above_n, curve.n[0])
+            ax.axvspan(start, curve.n[-1], color=MAIN, alpha=0.07, label="privacy nearly free")
+        ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=9)
+
+
+def _figure(value: float, digits: int = 3) -> str:
+    return format_number(float(f"{value:.{digits}g}"))
