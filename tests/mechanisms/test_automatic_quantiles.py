@@ -14,7 +14,8 @@ CHARGED = [
     (automatic_quantiles, name)
     for name in (
         "noisy_count",
-        "independent_quantiles",
+        "independent_quantiles_each",
+        "recursive_quantiles_each",
         "recursive_quantiles",
         "joint_quantiles",
         "centred_quantiles",

@@ -43,12 +43,14 @@ def mechanism_inputs(release, people):
     seen = defaultdict(list)
     for step in allocation.measurements:
 
-        def spy(column, run, name=step.name, measure=step.item.statistic.measure):
-            records = column.order_statistics(np.array([0]), np.array([column.size]))
-            seen[name].append((Counter(records.tolist()), run))
-            return measure(column, run)
+        def spy(columns, run, name=step.name, measure=step.item.statistic.measure_each):
+            columns = list(columns)
+            for column in columns:
+                records = column.order_statistics(np.array([0]), np.array([column.size]))
+                seen[name].append((Counter(records.tolist()), run))
+            return measure(columns, run)
 
-        step.item.statistic.measure = spy
+        step.item.statistic.measure_each = spy
     requests = measuring.resolve(specification, allocation, opened)
     guarantee = guarantee_of(specification, allocation, opened, seeded=True)
     source = Randomness(0)

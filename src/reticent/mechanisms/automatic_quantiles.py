@@ -18,11 +18,15 @@ from reticent.mechanisms.counts import count_noise, noisy_count
 from reticent.mechanisms.histogram_quantiles import tallied_quantiles
 from reticent.mechanisms.joint_quantiles import centred_quantiles, joint_quantiles
 from reticent.mechanisms.knots import choose_knots, interpolate
-from reticent.mechanisms.recursive_quantiles import depth_for, recursive_quantiles
-from reticent.mechanisms.single_quantile import independent_quantiles
+from reticent.mechanisms.recursive_quantiles import (
+    depth_for,
+    recursive_quantiles,
+    recursive_quantiles_each,
+)
+from reticent.mechanisms.single_quantile import independent_quantiles_each
 from reticent.noise.choice import loss_range
 from reticent.noise.source import Randomness
-from reticent.tables.line import Line
+from reticent.tables.line import Line, Lines
 
 _FEW_LEVELS = 3
 """Up to here a count costs more than it saves."""
@@ -57,12 +61,22 @@ def learn_size(line: Line, budget: Budget, neighbours: Neighbours, source: Rando
 
 
 def automatic_quantiles(
+    lines: Lines,
+    levels: Sequence[float],
+    budget: Budget,
+    neighbours: Neighbours,
+    source: Randomness,
+) -> list[Estimate]:
+    """Each quantile's cell, for increasing levels. Each line costs `budget` under `neighbours`."""
+    if len(levels) <= _FEW_LEVELS:
+        return _few_quantiles(lines, levels, budget, neighbours, source)
+    return [_many_quantiles(line, levels, budget, neighbours, source) for line in lines]
+
+
+def _many_quantiles(
     line: Line, levels: Sequence[float], budget: Budget, neighbours: Neighbours, source: Randomness
 ) -> Estimate:
-    """Each quantile's cell, for increasing levels, at a cost of `budget` under `neighbours`."""
     grid, pure = line.measure.grid, budget.currency == "epsilon"
-    if len(levels) <= _FEW_LEVELS:
-        return _few_quantiles(line, levels, budget, neighbours, source)
     if pure and grid.size <= min(2 * len(levels) + 2, _MOST_TALLIED_CELLS):
         cells = tallied_quantiles(line.column, grid, levels, budget, neighbours, source)
         return Estimate(cells, "counts per value")
@@ -82,17 +96,21 @@ def automatic_quantiles(
 
 
 def _few_quantiles(
-    line: Line, levels: Sequence[float], budget: Budget, neighbours: Neighbours, source: Randomness
-) -> Estimate:
+    lines: Lines,
+    levels: Sequence[float],
+    budget: Budget,
+    neighbours: Neighbours,
+    source: Randomness,
+) -> list[Estimate]:
     balanced = len(levels) == 3 and abs(levels[1] - 0.5) < 0.1 and 0.3 < levels[2] - levels[0] < 0.7
+    terms = levels, budget, neighbours, source
     if len(levels) == 1:
-        method, mechanism = "independent", independent_quantiles
+        method, positions = "independent", independent_quantiles_each(lines, *terms)
     elif balanced and (neighbours == "add-remove" or budget.currency == "rho"):
-        method, mechanism = "recursive", recursive_quantiles
+        method, positions = "recursive", recursive_quantiles_each(lines, *terms)
     else:
-        method, mechanism = "joint", joint_quantiles
-    positions = mechanism(line, levels, budget, neighbours, source)
-    return Estimate(line.measure.cells(np.array(positions)), method)
+        method, positions = "joint", [joint_quantiles(line, *terms) for line in lines]
+    return [Estimate(cells, method) for cells in lines.measure.cells(np.array(positions))]
 
 
 class Plan(NamedTuple):

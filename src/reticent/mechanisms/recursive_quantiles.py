@@ -13,12 +13,13 @@ from reticent.mechanisms.single_quantile import (
 )
 from reticent.noise.choice import loss_range
 from reticent.noise.source import Randomness
-from reticent.tables.line import Line
+from reticent.tables.line import Line, Lines
 
 
 class _Node(NamedTuple):
     """The levels strictly between numbers `left` and `right`, their positions and their records."""
 
+    line: int
     left: int
     right: int
     low: int
@@ -48,36 +49,55 @@ def node_rate(level: float, budget: Budget, neighbours: Neighbours, is_root: boo
     return rate
 
 
-def recursive_quantiles(
-    line: Line, levels: Sequence[float], budget: Budget, neighbours: Neighbours, source: Randomness
-) -> list[int]:
-    """The position of each quantile, for increasing levels.
+def recursive_quantiles_each(
+    lines: Lines,
+    levels: Sequence[float],
+    budget: Budget,
+    neighbours: Neighbours,
+    source: Randomness,
+) -> list[list[int]]:
+    """On each line apart, the position of each quantile, for increasing levels.
 
-    Guarantee: `budget` under `neighbours`. Given the draws above it, a depth's nodes split the
-    records by public positions (a record on a split goes right, and only right), and cost a
-    D-th of the budget by `node_rate`. The D depths compose adaptively. Every node is drawn, with
+    Guarantee: `budget` under `neighbours`, for each line. Given the draws above it, a depth's nodes
+    split the records by public positions (a record on a split goes right, and only right), and cost
+    a D-th of the budget by `node_rate`. The D depths compose adaptively. Every node is drawn, with
     or without records.
     Public: the line, the levels. No node's number of records is.
     """
     per_depth = budget.share(Fraction(1, depth_for(len(levels))))
     padded = [0.0, *levels, 1.0]
-    positions = [0] * len(levels)
-    nodes = [_Node(0, len(levels) + 1, 0, line.length - 1, 0, line.records)]
+    aims: dict[tuple[int, int], tuple[float, float]] = {}  # level and rate, the same on every line
+    positions = [[0] * len(levels) for _ in lines.spans]
+    nodes = [
+        _Node(index, 0, len(levels) + 1, 0, lines.length - 1, *span)
+        for index, span in enumerate(lines.spans)
+    ]
     while nodes:
         searches = []
         for node in nodes:
-            below, above = padded[node.left], padded[node.right]
-            level = (padded[node.middle] - below) / (above - below)
-            rate = node_rate(level, per_depth, neighbours, node.right - node.left > len(levels))
+            if (node.left, node.right) not in aims:
+                below, above = padded[node.left], padded[node.right]
+                level = (padded[node.middle] - below) / (above - below)
+                rate = node_rate(level, per_depth, neighbours, node.right - node.left > len(levels))
+                aims[node.left, node.right] = level, rate
+            level, rate = aims[node.left, node.right]
             searches.append(Search(level, rate, node.low, node.high, node.first, node.stop))
         children = []
         for node, (position, split) in zip(
-            nodes, draw_quantiles(line, searches, source), strict=True
+            nodes, draw_quantiles(lines, searches, source), strict=True
         ):
-            positions[node.middle - 1] = position
+            positions[node.line][node.middle - 1] = position
             if node.right - node.left > 2:
-                split = line.count_below(position) if split is None else split
+                if split is None:
+                    split = lines.spans[node.line][0] + lines.line(node.line).count_below(position)
                 children.append(node._replace(right=node.middle, high=position, stop=split))
                 children.append(node._replace(left=node.middle, low=position, first=split))
         nodes = [child for child in children if child.right - child.left > 1]
     return positions
+
+
+def recursive_quantiles(
+    line: Line, levels: Sequence[float], budget: Budget, neighbours: Neighbours, source: Randomness
+) -> list[int]:
+    """RecExp on one line."""
+    return recursive_quantiles_each(line.alone, levels, budget, neighbours, source)[0]

@@ -10,7 +10,7 @@ import numpy as np
 from reticent.core.budget import Budget, Neighbours
 from reticent.noise.choice import choose_each, loss_range
 from reticent.noise.source import Randomness
-from reticent.tables.line import Line
+from reticent.tables.line import Line, Lines
 from reticent.tables.memory_column import ranks_in
 
 PENALTY_CAP = 71.0
@@ -36,7 +36,7 @@ class Search(NamedTuple):
 class Found(NamedTuple):
     position: int
     records_below: int | None
-    """Among all the line's records, if the window showed it. NOT private."""
+    """Among all the lines' records, if the window showed it. NOT private."""
 
 
 def score_range(level: float, neighbours: Neighbours) -> float:
@@ -48,11 +48,12 @@ def score_range(level: float, neighbours: Neighbours) -> float:
     return 2.0 if neighbours == "replace" else 2 * max(level, 1 - level)
 
 
-def draw_quantiles(line: Line, searches: Sequence[Search], source: Randomness) -> list[Found]:
+def draw_quantiles(lines: Lines, searches: Sequence[Search], source: Randomness) -> list[Found]:
     """For each search, a position drawn with weight exp(-min(rate * score, PENALTY_CAP)).
 
     Capping moves every change of the penalty towards 0, so it stays within `score_range`. It also
-    gives one weight to everything far from the target, so only a window of records is read.
+    gives one weight to everything far from the target, so only a window of records is read. Any
+    wider window gives the same law, so no search's law depends on the others beside it.
     """
     slowest = min(search.rate for search in searches)
     reach = max(search.stop - search.first for search in searches) + 1
@@ -62,12 +63,12 @@ def draw_quantiles(line: Line, searches: Sequence[Search], source: Randomness) -
     return [
         found
         for start in range(0, len(searches), batch)
-        for found in _draw_batch(line, searches[start : start + batch], reach, source)
+        for found in _draw_batch(lines, searches[start : start + batch], reach, source)
     ]
 
 
 def _draw_batch(
-    line: Line, searches: Sequence[Search], reach: int, source: Randomness
+    lines: Lines, searches: Sequence[Search], reach: int, source: Randomness
 ) -> list[Found]:
     # The target np is split exactly into a rank and a fraction, so its rounding cannot grow with n.
     plans, fractions = [], []
@@ -85,7 +86,7 @@ def _draw_batch(
     offsets = np.arange(-reach, reach + 1)
     window = np.where(offsets < 0, lows[:, None], ends[:, None])
     shifts = np.arange(len(searches)) * len(offsets) + reach - centres
-    window.ravel()[ranks_in(starts + shifts, stops + shifts)] = line.positions(starts, stops)
+    window.ravel()[ranks_in(starts + shifts, stops + shifts)] = lines.positions(starts, stops)
 
     # Left of the central record the score is np - U, which steps at each record. On it the score
     # is 0. Right of it the score is L - np, which steps just after each record.
@@ -107,18 +108,31 @@ def _draw_batch(
     return found
 
 
-def independent_quantiles(
-    line: Line, levels: Sequence[float], budget: Budget, neighbours: Neighbours, source: Randomness
-) -> list[int]:
-    """IndExp: the position of each quantile, each drawn by QExp from all the records.
+def independent_quantiles_each(
+    lines: Lines,
+    levels: Sequence[float],
+    budget: Budget,
+    neighbours: Neighbours,
+    source: Randomness,
+) -> list[list[int]]:
+    """IndExp, on each line apart: each quantile's position, drawn by QExp from all its records.
 
-    Guarantee: `budget` under `neighbours`. Each of the m draws has an m-th of the budget, and its
-    log-weights change within rate * score_range. Sorting is post-processing.
+    Guarantee: `budget` under `neighbours`, for each line. Each of the m draws has an m-th of the
+    budget, and its log-weights change within rate * score_range. Sorting is post-processing.
     Public: the line, the levels. The number of records is not.
     """
     allowed = loss_range(budget.share(Fraction(1, len(levels))), LOG_WEIGHT_ERROR)
     searches = [
-        Search(level, allowed / score_range(level, neighbours), 0, line.length - 1, 0, line.records)
+        Search(level, allowed / score_range(level, neighbours), 0, lines.length - 1, *span)
+        for span in lines.spans
         for level in levels
     ]
-    return sorted(found.position for found in draw_quantiles(line, searches, source))
+    drawn = [found.position for found in draw_quantiles(lines, searches, source)]
+    return [sorted(drawn[i : i + len(levels)]) for i in range(0, len(drawn), len(levels))]
+
+
+def independent_quantiles(
+    line: Line, levels: Sequence[float], budget: Budget, neighbours: Neighbours, source: Randomness
+) -> list[int]:
+    """IndExp on one line."""
+    return independent_quantiles_each(line.alone, levels, budget, neighbours, source)[0]

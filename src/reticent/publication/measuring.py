@@ -84,8 +84,9 @@ def measure(
         for step in allocation.measurements:
             item, run = step.item, Run(step.budget, step.neighbours, randomness, guarantee)
             measured[item] = []
-            for column in snapshot.groups(requests.records[item], groups[item].keys):
-                measured[item].append(item.statistic.measure(column, run))
+            columns = snapshot.groups(requests.records[item], groups[item].keys)
+            for result in item.statistic.measure_each(columns, run):
+                measured[item].append(result)
                 if done % _PROGRESS_EVERY == 0:
                     progress(done, total)
                 done += 1

@@ -1,6 +1,7 @@
 """The checked settings of a release of quantiles, and the mechanisms that they select."""
 
 import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
@@ -17,7 +18,7 @@ from reticent.core.arguments import (
     check_probability,
     check_whole,
 )
-from reticent.core.arrays import Floats
+from reticent.core.arrays import Floats, Ints
 from reticent.core.base_measure import TIE_BITS, BaseMeasure, natural_measure, uniform_measure
 from reticent.core.budget import Budget, Neighbours
 from reticent.core.errors import InvalidArgument, WrongType
@@ -26,12 +27,12 @@ from reticent.mechanisms import joint_quantiles as joint
 from reticent.mechanisms.automatic_quantiles import Estimate, automatic_quantiles, rank_noise
 from reticent.mechanisms.histogram_quantiles import histogram_quantiles
 from reticent.mechanisms.quantile_intervals import quantile_intervals
-from reticent.mechanisms.recursive_quantiles import recursive_quantiles
-from reticent.mechanisms.single_quantile import independent_quantiles
+from reticent.mechanisms.recursive_quantiles import recursive_quantiles_each
+from reticent.mechanisms.single_quantile import independent_quantiles_each
 from reticent.releases.statistic import Run
 from reticent.results.release import Coverage
 from reticent.tables.column import Column
-from reticent.tables.line import Line
+from reticent.tables.line import Line, Lines, in_batches
 from reticent.tables.table import Reading
 
 Method: TypeAlias = Literal[
@@ -42,11 +43,6 @@ MOST_LEVELS = 10_000
 MOST_BINS = 100_000
 _DEFAULT_BINS = 200
 _INTERVAL_SHARE = Fraction(1, 2)
-_EXPONENTIAL = {
-    "independent": independent_quantiles,
-    "joint": joint.joint_quantiles,
-    "recursive": recursive_quantiles,
-}
 
 
 @lru_cache(maxsize=32)
@@ -159,57 +155,86 @@ class QuantileSettings:
     def _estimate_share(self) -> Fraction:
         return Fraction(1) if self.confidence is None else 1 - _INTERVAL_SHARE
 
-    def _estimate(self, line: Line, levels: list[float], run: Run) -> Estimate:
+    def _estimates(self, lines: Lines, levels: list[float], run: Run) -> list[Estimate]:
         budget, source = run.budget.share(self._estimate_share), run.randomness
+        terms = budget, run.neighbours, source
         if self.method == "auto":
-            return automatic_quantiles(line, levels, budget, run.neighbours, source)
+            return automatic_quantiles(lines, levels, *terms)
         if self.method == "histogram":
-            grid, bins = line.measure.grid, self.bins or _DEFAULT_BINS
-            cells = histogram_quantiles(
-                line.column, grid, levels, bins, budget, run.neighbours, source
-            )
-            return Estimate(cells, self.method)
+            grid, bins = lines.measure.grid, self.bins or _DEFAULT_BINS
+            found = [histogram_quantiles(c, grid, levels, bins, *terms) for c in lines.columns]
+            return [Estimate(cells, self.method) for cells in found]
         if self.method == "inverse-sensitivity":
-            positions = joint.inverse_sensitivity_quantiles(line, levels, budget, source)
+            positions = [
+                joint.inverse_sensitivity_quantiles(line, levels, budget, source) for line in lines
+            ]
+        elif self.method == "joint":
+            positions = [joint.joint_quantiles(line, levels, *terms) for line in lines]
+        elif self.method == "recursive":
+            positions = recursive_quantiles_each(lines, levels, *terms)
         else:
-            positions = _EXPONENTIAL[self.method](line, levels, budget, run.neighbours, source)
-        return Estimate(line.measure.cells(np.array(positions)), self.method)
+            positions = independent_quantiles_each(lines, levels, *terms)
+        return [Estimate(cells, self.method) for cells in lines.measure.cells(np.array(positions))]
 
-    def measure(self, column: Column, run: Run) -> Measured:
-        """Spend `run.budget`: on the values, or half on them and half on their intervals."""
-        self.check_neighbours(run.neighbours)
-        levels = sorted(set(self.probs))
-        asked = np.searchsorted(levels, self.probs)
-        line = Line(column, self._measure())
-        grid, estimate = line.measure.grid, self._estimate(line, levels, run)
-        count_share = self._estimate_share * estimate.count_share
+    def _intervals(self, line: Line, levels: list[float], cells: Ints, run: Run) -> list[Floats]:
+        """The lower and upper ends, which hold the estimates in `cells`."""
+        assert self.confidence is not None
+        grid, budget = line.measure.grid, run.budget.share(_INTERVAL_SHARE)
+        lowest, highest = quantile_intervals(
+            line,
+            levels,
+            self.confidence,
+            run.independent_rows,
+            budget,
+            run.neighbours,
+            run.randomness,
+        )
+        lower, upper = (
+            grid.values(np.minimum(lowest, cells)),
+            grid.values(np.maximum(highest, cells)),
+        )
+        if self.bounds is None:
+            lower[lower == grid.lower], upper[upper == grid.upper] = -np.inf, np.inf
+        return [lower, upper]
+
+    def _fields(self, count_share: Fraction, run: Run) -> dict[str, Any]:
+        """The fields of a result that many groups have in common."""
+        count_share *= self._estimate_share
         split = {"count": count_share, "quantiles": self._estimate_share - count_share}
-        lower = upper = coverage = None
+        coverage = None
         if self.confidence is not None:
-            split["intervals"], sampling = _INTERVAL_SHARE, run.independent_rows
-            budget = run.budget.share(_INTERVAL_SHARE)
-            lowest, highest = quantile_intervals(
-                line, levels, self.confidence, sampling, budget, run.neighbours, run.randomness
-            )
-            lowest, highest = (
-                np.minimum(lowest, estimate.cells),
-                np.maximum(highest, estimate.cells),
-            )
-            lower, upper = grid.values(lowest[asked]), grid.values(highest[asked])
-            if self.bounds is None:
-                lower[lower == grid.lower], upper[upper == grid.upper] = -np.inf, np.inf
+            split["intervals"] = _INTERVAL_SHARE
             coverage = Coverage(
-                confidence=self.confidence, simultaneous=False, includes_sampling=sampling
+                confidence=self.confidence,
+                simultaneous=False,
+                includes_sampling=run.independent_rows,
             )
-        fields = {
+        return {
             "guarantee": run.guarantee,
-            "method": estimate.method,
             "budget_split": {step: float(share) for step, share in split.items() if share},
             "coverage": coverage,
             "fill": self.reading(run.guarantee.neighbours).fill,
             "bounds": self.bounds,
             "step": self.step,
             "smoothing": self.smoothing,
-            "interpolated": estimate.interpolated,
         }
-        return Measured(grid.values(estimate.cells[asked]), lower, upper, fields)
+
+    def measure_each(self, columns: Iterable[Column], run: Run) -> Iterator[Measured]:
+        """Spend `run.budget` on each: on the values, or half on them and half on intervals."""
+        self.check_neighbours(run.neighbours)
+        levels = sorted(set(self.probs))
+        asked = np.searchsorted(levels, self.probs)
+        shared: dict[Fraction, dict[str, Any]] = {}
+        for lines in in_batches(columns, self._measure()):
+            estimates = self._estimates(lines, levels, run)
+            cells = np.concatenate([estimate.cells[asked] for estimate in estimates])
+            values = lines.measure.grid.values(cells).reshape(len(estimates), -1)
+            for index, estimate in enumerate(estimates):
+                lower = upper = None
+                if self.confidence is not None:
+                    ends = self._intervals(lines.line(index), levels, estimate.cells, run)
+                    lower, upper = (end[asked] for end in ends)
+                if estimate.count_share not in shared:
+                    shared[estimate.count_share] = self._fields(estimate.count_share, run)
+                own = {"method": estimate.method, "interpolated": estimate.interpolated}
+                yield Measured(values[index], lower, upper, shared[estimate.count_share] | own)

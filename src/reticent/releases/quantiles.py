@@ -1,6 +1,6 @@
 """Private quantiles and medians."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -33,6 +33,9 @@ class _LevelStatistic(Statistic[Released]):
     def expected_noise(self, budget: Budget, neighbours: Neighbours) -> str:
         return self._settings.expected_noise(budget, neighbours)
 
+    def measure(self, column: Column, run: Run) -> Released:
+        return next(self.measure_each([column], run))
+
 
 class QuantilesStatistic(_LevelStatistic[Quantiles]):
     kind = "quantiles"
@@ -53,10 +56,10 @@ class QuantilesStatistic(_LevelStatistic[Quantiles]):
             probs, bounds, step, method, confidence, smoothing, bins, fill
         )
 
-    def measure(self, column: Column, run: Run) -> Quantiles:
-        values, lower, upper, fields = self._settings.measure(column, run)
+    def measure_each(self, columns: Iterable[Column], run: Run) -> Iterator[Quantiles]:
         probs = np.array(self._settings.probs)
-        return Quantiles(probs=probs, values=values, lower=lower, upper=upper, **fields)
+        for values, lower, upper, fields in self._settings.measure_each(columns, run):
+            yield Quantiles(probs=probs, values=values, lower=lower, upper=upper, **fields)
 
 
 class MedianStatistic(_LevelStatistic[Median]):
@@ -77,10 +80,10 @@ class MedianStatistic(_LevelStatistic[Median]):
         fixed = ("probs", "smoothing", "bins")
         return {name: value for name, value in super().settings().items() if name not in fixed}
 
-    def measure(self, column: Column, run: Run) -> Median:
-        values, lower, upper, fields = self._settings.measure(column, run)
-        low, high = (None if end is None else float(end[0]) for end in (lower, upper))
-        return Median(value=float(values[0]), lower=low, upper=high, **fields)
+    def measure_each(self, columns: Iterable[Column], run: Run) -> Iterator[Median]:
+        for values, lower, upper, fields in self._settings.measure_each(columns, run):
+            low, high = (None if end is None else float(end[0]) for end in (lower, upper))
+            yield Median(value=float(values[0]), lower=low, upper=high, **fields)
 
 
 def quantiles(

@@ -1,6 +1,7 @@
 """A statistic: checked public settings, and a way to measure them on a column."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -53,6 +54,10 @@ class Statistic(ABC, Generic[Released]):
     @abstractmethod
     def measure(self, column: Column, run: Run) -> Released:
         """Spend exactly `run.budget`. This succeeds, in the same shape, for any records."""
+
+    def measure_each(self, columns: Iterable[Column], run: Run) -> Iterator[Released]:
+        """Independent results, each with the law that `measure` has on its column."""
+        return (self.measure(column, run) for column in columns)
 
     @abstractmethod
     def expected_noise(self, budget: Budget, neighbours: Neighbours) -> str:

@@ -8,21 +8,30 @@ multisets of positions, under either relation, and smoothing costs no privacy.
 """
 
 from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate, groupby, pairwise
 
 import numpy as np
 
-from reticent.core.arrays import Ints
+from reticent.core.arrays import Floats, Ints
 from reticent.core.base_measure import BaseMeasure
 from reticent.core.grid import Grid
 from reticent.tables.column import Column
 from reticent.tables.memory_column import ranks_in
 
 _SMALL = 2048  # up to this many records, placing all of them once is cheaper than windows
+_BATCH_COLUMNS = 256
+_BATCH_RECORDS = 1 << 19  # in a batch of several, were each column as large as its largest
 
 
 def count_before(column: Column, grid: Grid, cells: Ints) -> Ints:
     """The number of records in the cells before each of `cells`, which lie in 0..grid.size."""
-    counts = column.count_below(grid.edges(cells))
+    return _count_at(column, grid, cells, grid.edges(cells))
+
+
+def _count_at(column: Column, grid: Grid, cells: Ints, edges: Floats) -> Ints:
+    counts = column.count_below(edges)
     return np.where(cells <= 0, 0, np.where(cells >= grid.size, column.size, counts))
 
 
@@ -44,15 +53,15 @@ class Line:
     def __init__(self, column: Column, measure: BaseMeasure) -> None:
         self.column, self.measure = column, measure
         self.records, self.length = column.size, measure.size
-        self._all: Ints | None = None
+
+    @cached_property
+    def alone(self) -> "Lines":
+        """This line, as a batch of one."""
+        return Lines([self.column], self.measure)
 
     def positions(self, starts: Ints, stops: Ints) -> Ints:
         """`sorted(positions)[start:stop]` for each pair, end to end."""
-        if self._all is None and self.records <= max(_SMALL, int((stops - starts).sum())):
-            self._all = self._place(np.array([0]), np.array([self.records]))
-        if self._all is not None:
-            return self._all[ranks_in(starts, stops)]
-        return self._place(starts, stops)
+        return self.alone.positions(starts, stops)
 
     def count_below(self, position: int) -> int:
         """The number of records before a position in 0..length."""
@@ -68,14 +77,60 @@ class Line:
             key=lambda rank: start + weight * int(tie_slots(np.array([rank]), count, bits)[0]),
         )
 
+
+class Lines:
+    """Several groups' lines, placed together so that NumPy's cost for each call is paid once.
+
+    Ranks run on from one column to the next: column i has those in `spans[i]`. A record's position
+    depends on its own column alone.
+    """
+
+    def __init__(self, columns: Sequence[Column], measure: BaseMeasure) -> None:
+        self.columns, self.measure, self.length = columns, measure, measure.size
+        ends = list(accumulate((column.size for column in columns), initial=0))
+        self.spans, self._ends = list(pairwise(ends)), np.array(ends)
+        self._all: Ints | None = None
+
+    def __iter__(self) -> Iterator[Line]:
+        return map(self.line, range(len(self.columns)))
+
+    def line(self, index: int) -> Line:
+        """One column's line. A batch of one shares with it what has been placed."""
+        line = Line(self.columns[index], self.measure)
+        if len(self.columns) == 1:
+            line.alone = self
+        return line
+
+    def positions(self, starts: Ints, stops: Ints) -> Ints:
+        """The positions of ranks start..stop-1, all in one column, for each pair, end to end."""
+        if self._all is None and self._ends[-1] <= max(_SMALL, int((stops - starts).sum())):
+            self._all = self._place(self._ends[:-1], self._ends[1:])
+        if self._all is not None:
+            return self._all[ranks_in(starts, stops)]
+        return self._place(starts, stops)
+
+    def _by_column(self, starts: Ints) -> list[tuple[Column, int, slice]]:
+        """Each run of windows in one column: the column, its first rank, and the windows."""
+        if len(self.columns) == 1:
+            return [(self.columns[0], 0, slice(None))]
+        runs, start = [], 0
+        for index, windows in groupby((self._ends.searchsorted(starts, "right") - 1).tolist()):
+            stop = start + len(list(windows))
+            runs.append((self.columns[index], self.spans[index][0], slice(start, stop)))
+            start = stop
+        return runs
+
     def _place(self, starts: Ints, stops: Ints) -> Ints:
         filled = stops > starts
         starts, stops = starts[filled], stops[filled]
         ranks = ranks_in(starts, stops)
         if not len(ranks):
             return ranks
-        grid = self.measure.grid
-        cells = grid.cells(self.column.order_statistics(starts, stops))
+        grid, by_column = self.measure.grid, self._by_column(starts)
+        values = [
+            c.order_statistics(starts[w] - first, stops[w] - first) for c, first, w in by_column
+        ]
+        cells = grid.cells(np.concatenate(values) if len(values) > 1 else values[0])
 
         # A run is the part of one cell inside one window. Only a window's first and last runs can
         # belong to a cell that reaches beyond it.
@@ -88,12 +143,31 @@ class Line:
         lengths = heads[1:] - heads[:-1]
         firsts = ranks[heads[:-1]]
         afters = firsts + lengths
-        outer_cells = np.concatenate([cells[window_heads], cells[window_ends - 1] + 1])
-        outer = count_before(self.column, grid, outer_cells)
-        firsts[heads.searchsorted(window_heads)] = outer[: len(starts)]
-        afters[heads.searchsorted(window_ends) - 1] = outer[len(starts) :]
+        outer_cells = np.array([cells[window_heads], cells[window_ends - 1] + 1])
+        edges, outer = grid.edges(outer_cells), np.empty_like(outer_cells)
+        for column, first, windows in by_column:
+            below = _count_at(
+                column, grid, outer_cells[:, windows].ravel(), edges[:, windows].ravel()
+            )
+            outer[:, windows] = first + below.reshape(2, -1)
+        firsts[heads.searchsorted(window_heads)] = outer[0]
+        afters[heads.searchsorted(window_ends) - 1] = outer[1]
 
         cell_starts, weights = self.measure.locate(cells)
         in_cell = ranks - firsts.repeat(lengths)
         slots = tie_slots(in_cell, (afters - firsts).repeat(lengths), self.measure.tie_bits)
         return cell_starts + slots * weights
+
+
+def in_batches(columns: Iterable[Column], measure: BaseMeasure) -> Iterator[Lines]:
+    """The columns, in order. The batches depend on their sizes alone, so not on the engine."""
+    batch: list[Column] = []
+    largest = 0
+    for column in columns:
+        largest = max(largest, column.size)
+        if len(batch) == _BATCH_COLUMNS or (batch and (len(batch) + 1) * largest > _BATCH_RECORDS):
+            yield Lines(batch, measure)
+            batch, largest = [], column.size
+        batch.append(column)
+    if batch:
+        yield Lines(batch, measure)
