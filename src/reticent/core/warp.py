@@ -28,19 +28,21 @@ class Warp:
         return self.width >= _NO_BEND * (self.upper - self.lower)
 
     @cached_property
-    def _start_and_length(self) -> tuple[float, float]:
-        start, stop = np.arcsinh((np.array([self.lower, self.upper]) - self.centre) / self.width)
-        return float(start), float(stop - start)
+    def _start(self) -> float:
+        return float(np.arcsinh((self.lower - self.centre) / self.width))
+
+    @cached_property
+    def length(self) -> float:
+        """The range before it is scaled. Far from the centre, 1 is a factor of e."""
+        return float(np.arcsinh((self.upper - self.centre) / self.width)) - self._start
 
     def forward(self, values: Floats) -> Floats:
-        start, length = self._start_and_length
-        return (np.arcsinh((values - self.centre) / self.width) - start) / length
+        return (np.arcsinh((values - self.centre) / self.width) - self._start) / self.length
 
     def backward(self, places: Floats) -> Floats:
-        start, length = self._start_and_length
-        values = self.centre + self.width * np.sinh(start + places * length)
+        values = self.centre + self.width * np.sinh(self._start + places * self.length)
         return np.clip(values, self.lower, self.upper)
 
     def slope(self, values: Floats) -> Floats:
         """The derivative of `forward`."""
-        return 1 / (np.hypot(values - self.centre, self.width) * self._start_and_length[1])
+        return 1 / (np.hypot(values - self.centre, self.width) * self.length)

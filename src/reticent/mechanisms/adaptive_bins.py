@@ -23,7 +23,7 @@ from reticent.tables.column import Column
 
 MOST_CELLS = 128
 _LEAST_CELLS = 4
-_CELLS_FACTOR, _CELLS_POWER = 2.1, 0.375  # of the ratio of the records to the noise
+_CELLS_FACTOR, _CELLS_POWER = 1.8, 0.39  # of the ratio of the records to the noise
 _ROUGH_CELLS = 12
 _ROUGH_RATIO, _ROUGH_RATIO_STEPS = 4.0, 10
 _MOST_ROUNDS = 4

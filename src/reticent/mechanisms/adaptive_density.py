@@ -13,8 +13,8 @@ from reticent.results.curve import Curve
 
 _LEAST_PIECES, _LEAST_PIECES_A_BIN = 256, 4
 _MOST_SPLINE_CELLS = 128
-_FALSE_SIGHTING = 0.004
-_TRIM_MARGIN = 0.5
+_FALSE_ALONE, _FALSE_IN_A_PAIR = 2e-5, 0.02  # chances that noise alone looks like records
+_TRIM_MARGIN, _MOST_TRIM_E_FOLDS = 0.5, 1.5
 _FALSE_SPIKE = 5e-4
 _SPIKE_EXCESS = 1.25  # how many times its higher neighbour a step must be, to be a heap
 _SAMPLING_DEVIATIONS = 3.5
@@ -41,11 +41,14 @@ def _fitted_range(bins: NoisyBins, smooth: Flags) -> tuple[float, float]:
     Beyond it the curve is 0, so that noise in the empty part of loose bounds leaves no mass there.
     """
     places = bins.warp.forward(bins.edges)
-    seen = np.flatnonzero(smooth & (bins.counts > bins.noise.radius(_FALSE_SIGHTING)))
+    likely = np.pad(smooth & (bins.counts > bins.noise.radius(_FALSE_IN_A_PAIR)), 1)
+    in_a_pair = likely[1:-1] & (likely[:-2] | likely[2:])
+    seen = np.flatnonzero(in_a_pair | smooth & (bins.counts > bins.noise.radius(_FALSE_ALONE)))
     if bins.counts[seen].sum() <= abs(bins.counts[smooth].sum()) / 2:
         return places[0], places[-1]
     start, stop = places[seen[0]], places[seen[-1] + 1]
-    margin = max(_TRIM_MARGIN * (stop - start), 3 * bins.spacing)
+    margin = min(_TRIM_MARGIN * (stop - start), _MOST_TRIM_E_FOLDS / bins.warp.length)
+    margin = max(margin, 2 * bins.spacing)
     first, last = places.searchsorted([start - margin, stop + margin])
     return places[max(first - 1, 0)], places[min(last, len(places) - 1)]
 
@@ -91,7 +94,7 @@ def adaptive_curve(bins: NoisyBins, domain: Domain, size: float) -> Curve:
 
     # Where the curve clearly misses a count, as at a heap or a cliff, the count prevails.
     fitted = (heights * trapezoids).sum(axis=1)
-    changes = np.where(spikes, bins.counts - fitted, _unexplained(bins, fitted))
+    changes = np.where(spikes, bins.counts - fitted, kept * _unexplained(bins, fitted))
     changes[is_point] = 0.0
     heights *= 1 + (np.minimum(changes, 0) / np.maximum(fitted, 1e-300))[:, None]
     heights += (np.maximum(changes, 0) / np.where(is_point, 1.0, np.diff(bins.edges)))[:, None]

@@ -68,4 +68,4 @@ def noisy_sum(
     adding or removing one moves the total by at most max(|first|, |last|), and replacing one by at
     most last - first. The cost is `budget`.
     """
-    return grid.total(column) + int(sum_noise(grid, budget, neighbours).sample(randomness, 1)[0])
+    return int(sum_noise(grid, budget, neighbours).add(randomness, [grid.total(column)])[0])

@@ -10,7 +10,7 @@ from reticent.core.budget import Budget, Neighbours
 MOST_COEFFICIENTS = 4097
 
 # By degree: the trace of the splines' inverse Gram matrix over cells^2, as the cells grow many.
-_INVERSE_GRAM_TRACE = (1.0, 1.732, 3.134, 6.134)
+_INVERSE_GRAM_TRACE = (1.0, 1.732, 2.842, 4.965)
 
 
 @dataclass(frozen=True)

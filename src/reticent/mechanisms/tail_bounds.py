@@ -38,10 +38,13 @@ class NoiseTerm:
     def variance(self) -> float:
         return (2 if self.is_laplace else 1) * self.scale**2
 
-    def log_moment(self, tilt: float) -> float:
-        """The continuous law's ln E exp(tilt Z), which bounds the discrete law's."""
-        square = (tilt * self.scale) ** 2
-        return -math.log1p(-square) if self.is_laplace else square / 2
+    def log_moment(self, tilt: float, weights: Sequence[float]) -> float:
+        """The continuous law's ln E exp(tilt sum(w_i Z_i)), which bounds the discrete law's."""
+        total = 0.0
+        for weight in weights:
+            square = (tilt * weight * self.scale) ** 2
+            total += -math.log1p(-square) if self.is_laplace else square / 2
+        return total
 
 
 class Sampling(NamedTuple):
@@ -96,7 +99,7 @@ def _led_by_noise(
     """The bound in which A is the first noise term."""
     first, *others = weights
     scale = first * term.scale
-    variance = sampling.rows * sampling.variance + term.variance * sum(w * w for w in others)
+    variance = sampling.rows * sampling.variance + term.variance * math.hypot(*others) ** 2
     if term.is_laplace:
         # P(Z >= y) <= a^y / (1 + a) for every y, and so is at most any power <= 1 of that.
         limit = max(scale, max(others, default=0.0) * term.scale / _POLE_MARGIN)
@@ -106,7 +109,7 @@ def _led_by_noise(
         # P(Z >= y) is at most the continuous tail beyond y - 1 (Canonne et al. 2020).
         tilt = _NORMAL_TILT * _chernoff_tilt(cost, variance + scale**2, sampling)
         shift = first * term.spacing + _log_normal_constant(tilt * scale) / tilt
-    moments = sampling.log_moment(tilt) + sum(term.log_moment(tilt * w) for w in others)
+    moments = sampling.log_moment(tilt) + term.log_moment(tilt, others)
     return shift + (cost + moments) / tilt
 
 
@@ -122,11 +125,11 @@ def _led_by_binomial(
     far = math.sqrt(2 * (cost - math.log(2 * _FAR_TAIL)))
     cost -= math.log1p(-_FAR_TAIL)
     scale = math.sqrt(sampling.rows * sampling.variance) + sampling.top * far / 6
-    variance = scale**2 + term.variance * sum(w * w for w in weights)
+    variance = scale**2 + term.variance * math.hypot(*weights) ** 2
     tilt = _NORMAL_TILT * math.sqrt(2 * cost / variance)
     if term.is_laplace:
         tilt = min(tilt, _POLE_MARGIN / (max(weights) * term.scale))
-    moments = sum(term.log_moment(tilt * w) for w in weights)
+    moments = term.log_moment(tilt, weights)
     return 1 + (cost + _log_normal_constant(tilt * scale) + moments) / tilt
 
 
@@ -156,4 +159,4 @@ def walk_reach(term: NoiseTerm, steps: int, miss: float) -> float:
     tilt = math.sqrt(2 * cost / (steps * term.variance))
     if term.is_laplace:
         tilt /= math.sqrt(1 + 1.2 * (tilt * term.scale) ** 2)
-    return (cost + steps * term.log_moment(tilt)) / tilt
+    return (cost + steps * term.log_moment(tilt, [1.0])) / tilt

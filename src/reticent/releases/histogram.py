@@ -1,7 +1,7 @@
 """Private counts by equal bins, given edges or declared categories."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -41,10 +41,19 @@ DEFAULT_BINS = 20
 _MOST_VALUES_SHOWN_SINGLY = 128
 
 
+def _check_length(name: str, items: object, least: int, most: int) -> list[object]:
+    """A list's items. One that is too long is refused before it is copied."""
+    refusal = InvalidArgument(f"give from {least} to {most:,} {name}")
+    if isinstance(items, Sized) and len(items) > most:
+        raise refusal
+    listed = check_list(name, items)
+    if not least <= len(listed) <= most:
+        raise refusal
+    return listed
+
+
 def _check_edges(edges: object) -> Floats:
-    listed = check_list("edges", edges)
-    if not 2 <= len(listed) <= MOST_CUTS + 1:
-        raise InvalidArgument(f"give from 2 to {MOST_CUTS + 1:,} edges, not {len(listed):,}")
+    listed = _check_length("edges", edges, 2, MOST_CUTS + 1)
     checked = np.array([check_number("each edge", edge) for edge in listed])
     if np.abs(checked).max() > LARGEST_BOUND:
         raise InvalidArgument(f"edges must be within {LARGEST_BOUND:g} of 0; rescale the column")
@@ -55,9 +64,7 @@ def _check_edges(edges: object) -> Floats:
 
 def _check_categories(categories: object) -> dict[str, str]:
     """Each category's name, by the key that cells are matched with."""
-    listed = check_list("categories", categories)
-    if not 1 <= len(listed) <= MOST_BINS:
-        raise InvalidArgument(f"give from 1 to {MOST_BINS:,} categories, not {len(listed):,}")
+    listed = _check_length("categories", categories, 1, MOST_BINS)
     names: dict[str, str] = {}
     for category in listed:
         key = normalise_key(category)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 MOST_SAMPLES = 10**8
 _SHOWN_LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
+_VAGUE_BAND = 0.5
 _ON_STEP = 1e-6  # of a step: how far rounding may leave a point below the step that it means
 
 
@@ -148,7 +149,9 @@ class Density(Release):
             f"About {mass:.1%} of the values are {format_number(place)}."
             for place, mass in self.point_masses.items()
         )
-        return (*spikes, *super()._notes())
+        is_vague = (self.band.upper - self.band.lower).min() > _VAGUE_BAND
+        warning = ("The band is very wide: the curve may be mostly noise.",) if is_vague else ()
+        return (*spikes, *warning, *super()._notes())
 
     def _draw(self, ax: "Axes") -> None:
         from reticent.results.density_plot import draw_density

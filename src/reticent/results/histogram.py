@@ -76,7 +76,7 @@ class Histogram(Release):
         if is_uneven:  # areas, not heights, must show the counts
             per = widths
         ax.set_ylabel("count per unit" if is_uneven else "count")
-        ax.stairs(self.counts / per, edges, fill=True, color=MAIN, alpha=0.3)
+        ax.stairs(self.counts / per, edges, fill=True, color=MAIN, alpha=0.12)
         ax.stairs(
             self.upper / per,
             edges,

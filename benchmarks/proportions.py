@@ -1,0 +1,105 @@
+"""The error of a proportion, and the coverage and width of the intervals of proportions and means.
+
+Under replace, a proportion's figures come from the exact law of the noisy count. The others are
+seeded simulations.
+"""
+
+from functools import cache
+
+import numpy as np
+from measuring import report
+from scipy import signal, stats
+
+from reticent.core.budget import check_budget
+from reticent.mechanisms.bounded_mean import noisy_mean
+from reticent.mechanisms.mean_interval import NoisyMean, mean_interval
+from reticent.mechanisms.proportion import noisy_proportion, proportion_noise, share_of
+from reticent.mechanisms.tail_bounds import NoiseTerm
+from reticent.noise.source import Randomness
+from reticent.tables.memory_column import CountedColumn
+
+SIZES = (12, 100, 1000, 10**4, 10**5)
+BUDGETS = [check_budget(*pair) for pair in ((0.1, None), (1, None), (None, 0.005), (None, 0.5))]
+SHARES = (0, 0.001, 0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.77, 1)
+RUNS = 1500
+
+
+def exact_law(rows, share, budget):
+    """The noisy counts that matter, and their chances."""
+    noise = proportion_noise(budget)
+    reach = noise.radius(1e-12) + 1
+    steps = np.arange(-reach, reach + 1)
+    if budget.currency == "epsilon":
+        weights = np.exp(-np.abs(steps) / float(noise.scale))
+    else:
+        weights = np.exp(-(steps**2) / (2 * noise.variance))
+    chances = signal.convolve(stats.binom.pmf(np.arange(rows + 1), rows, share), weights)
+    chances /= weights.sum()
+    return np.flatnonzero(chances > 1e-9) - reach, chances[chances > 1e-9]
+
+
+@cache
+def interval(count, rows, budget):
+    released = NoisyMean(share_of(count, rows), rows, NoiseTerm.of(proportion_noise(budget)), ())
+    return mean_interval(released, 0.95, includes_sampling=True)
+
+
+def exact_figures(rows, share, budget):
+    """Mean squared error, coverage and mean width."""
+    counts, chances = exact_law(rows, share, budget)
+    lower, upper = np.array([interval(count, rows, budget) for count in counts.tolist()]).T
+    error = chances @ (np.clip(counts / rows, 0, 1) - share) ** 2
+    return error, chances @ ((lower <= share) & (share <= upper)), chances @ (upper - lower)
+
+
+def narrowest_fixed_width(rows, share, budget):
+    counts, chances = exact_law(rows, share, budget)
+    distances = np.abs(counts - rows * share)
+    order = np.argsort(distances)
+    return 2 * distances[order][chances[order].cumsum().searchsorted(0.95)] / rows
+
+
+def simulated_coverage(mechanism, values, chances, rows, budget, neighbours):
+    generator, randomness, truth = np.random.default_rng(rows), Randomness(rows), values @ chances
+    covered = 0
+    for counts in generator.multinomial(rows, chances, RUNS):
+        released = mechanism(CountedColumn(values, counts), budget, neighbours, randomness)
+        lower, upper = mean_interval(released, 0.95, includes_sampling=True)
+        covered += lower <= truth <= upper
+    return covered / RUNS
+
+
+def unit_mean(column, *terms):
+    return noisy_mean(column, (0.0, 1.0), *terms)
+
+
+def least_coverage(label, mechanism, laws, relations):
+    coverages = [
+        simulated_coverage(mechanism, *map(np.array, law), rows, budget, neighbours)
+        for law in laws
+        for rows in SIZES[::2]
+        for budget in (BUDGETS[0], BUDGETS[3])
+        for neighbours in relations
+    ]
+    # Each estimate has a standard error of about 0.005.
+    report(f"{label}: mean coverage", np.mean(coverages), at_least=0.95)
+    report(f"{label}: least of {len(coverages)} estimates", min(coverages), at_least=0.95)
+
+
+if __name__ == "__main__":
+    cases = {(n, p, b): exact_figures(n, p, b) for n in SIZES for p in SHARES for b in BUDGETS}
+    against_bound = [
+        error / (1 / (4 * n) + 2 / (n * float(b.amount)) ** 2)
+        for (n, _, b), (error, _, _) in cases.items()
+        if b.currency == "epsilon"
+    ]
+    report("Replace: greatest error / slide 11's bound", max(against_bound), at_most=1)
+    least = min(coverage for _, coverage, _ in cases.values())
+    report(f"Replace: least exact coverage of {len(cases)} cases", least, at_least=0.95)
+    for budget in BUDGETS:
+        width, best = cases[1000, 0.3, budget][2], narrowest_fixed_width(1000, 0.3, budget)
+        report(f"Replace, {budget}: width / narrowest", width / best, at_most=1.3)
+    flags = [([0.0, 1.0], [1 - p, p]) for p in (0, 0.02, 0.3, 0.5)]
+    least_coverage("Proportion, add-remove", noisy_proportion, flags, ["add-remove"])
+    numbers = [([0.01, 1.0], [0.98, 0.02]), ([0.3, 0.4, 0.5], [0.3, 0.4, 0.3]), flags[3]]
+    least_coverage("Mean", unit_mean, numbers, ["add-remove", "replace"])
