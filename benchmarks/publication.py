@@ -1,5 +1,6 @@
 """A whole publication against Polars' own group-by, process for process, and many small groups."""
 
+import compileall
 import os
 import pty
 import subprocess
@@ -12,6 +13,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from measuring import best_times, report
+
+import reticent
 
 ROWS, GROUPS, PEOPLE = 10_000_000, 1000, 2_500_000
 
@@ -119,6 +122,7 @@ def many_groups(folder):
 
 
 if __name__ == "__main__":
+    compileall.compile_dir(Path(reticent.__file__).parent, quiet=1)  # as an installer would
     with tempfile.TemporaryDirectory() as scratch:
         against_polars(Path(scratch), "integer", text_keys=False)
         against_polars(Path(scratch), "text", text_keys=True)

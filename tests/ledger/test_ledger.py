@@ -157,7 +157,7 @@ def test_a_damaged_or_newer_ledger_is_refused_and_left_untouched(path, how):
 def test_a_damaged_result_is_not_shown(path):
     ledger = rt.Ledger(path, epsilon=1)
     rt.count(X, epsilon=0.25, ledger=ledger)
-    run_sql("UPDATE results SET result = replace(result, '0.25', '0.75')")(path)
+    run_sql("UPDATE results SET result = substr(result, 2)")(path)
     with pytest.raises(UnreadableData, match="release 1"):
         ledger.release(1)
 

@@ -1,5 +1,6 @@
 import math
 from fractions import Fraction
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -15,6 +16,7 @@ def selection(currency, amount, delta, keys_per_person):
     return KeySelection(Budget(currency, Fraction(amount)), Fraction(delta), keys_per_person)
 
 
+@cache
 def chance_of_passing(mechanism, people, threshold=None):
     """The law of the noise, summed term by term."""
     z = np.arange(-20_000, 20_001)

@@ -118,14 +118,14 @@ def fill(root, stride):
     tally = Counter()
     for size in count(0, stride):
         folder = root / str(size)
-        release = settings(folder) | {"description": "words " * 3000}
+        release = settings(folder) | {"description": os.urandom(6000).hex(), "title": "<" * 4000}
         if size // stride % 2:
             rt.Ledger(folder / "ledger", epsilon=1)
 
         def victim(folder=folder, size=size, release=release):
             resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
             try:
-                rt.publish(release | {"title": "<" * 4000}, folder / "out")
+                rt.publish(release, folder / "out")
             except rt.ReticentError:
                 sys.exit(2)
 

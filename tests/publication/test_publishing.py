@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import pickle
 
 import pandas as pd
@@ -261,6 +262,24 @@ def test_a_refusal_leaves_no_trace(study, monkeypatch, text, options, message):
     with pytest.raises(rt.ReticentError, match=message):
         rt.publish(study, **{"out": "out"} | options)
     assert sorted(path.name for path in study.parent.iterdir()) == ["pay.csv", "study.toml"]
+
+
+def test_an_unwritable_folder_loses_nothing(study, tmp_path_factory):
+    elsewhere = tmp_path_factory.mktemp("out")
+    first = rt.publish(study)
+    study.parent.chmod(0o555)
+    try:
+        if os.access(study.parent, os.W_OK):
+            pytest.skip("this user can write anywhere")
+        with pytest.raises(rt.ReticentError, match="cannot write to the folder"):
+            rt.publish(study, study.parent / "out", fresh=True)
+        with pytest.raises(rt.ReticentError, match="cannot use the ledger"):
+            rt.publish(study, elsewhere, fresh=True)
+        assert not list(elsewhere.iterdir())
+        assert rt.publish(study, elsewhere) == first
+    finally:
+        study.parent.chmod(0o755)
+    assert rt.Ledger(study.with_suffix(".ledger")).spent == 1
 
 
 def test_a_changed_limit_is_refused_even_for_a_replay(study):

@@ -80,6 +80,13 @@ MISTAKES = [
     (GOOD + 'where = "age = 1 and pay > 2"', "one comparison"),
     (GOOD + 'where = "age > old"', "must be a number"),
     (GOOD + 'where = { age = { "=>" = 1 } }', "unknown comparison"),
+    (GOOD + '[columns.pai]\ntitle = "Pay"', "did you mean 'pay'"),
+    (GOOD + '[columns.pay]\nlabels = ["a"]', "labels must be like"),
+    (
+        budget('neighbours = "replace"').replace("mean", "median")
+        + 'method = "inverse-sensitivity"\nwhere = "pay > 1"',
+        "needs a public row count",
+    ),
     (GOOD + "suppress = true", "needs min_count"),
     (GOOD + "min_count = 5", "needs by"),
 ]

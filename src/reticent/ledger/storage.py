@@ -22,6 +22,7 @@ _LOCK_WAIT_SECONDS = 120
 
 # Amounts are fractions, kept as text. The seal is a checksum of the terms and all the entries,
 # which shows damage that SQLite cannot see. It is no defence against someone who edits the file.
+# A result is JSON, packed by zlib: thousands of groups repeat themselves.
 _SCHEMA = f"""
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
@@ -32,7 +33,7 @@ CREATE TABLE entries (
     number INTEGER PRIMARY KEY, name TEXT NOT NULL, date TEXT NOT NULL,
     amount TEXT NOT NULL, delta TEXT NOT NULL, items TEXT NOT NULL,
     settings_digest TEXT, result_checksum INTEGER NOT NULL);
-CREATE TABLE results (number INTEGER PRIMARY KEY, result TEXT NOT NULL);
+CREATE TABLE results (number INTEGER PRIMARY KEY, result BLOB NOT NULL);
 """
 _TERMS = "SELECT currency, amount, delta, neighbours, person FROM terms"
 _ENTRIES = "SELECT * FROM entries ORDER BY number"
@@ -116,19 +117,20 @@ class Book:
         stored = self._scalar(query, entry.number)
         if not isinstance(stored, bytes) or zlib.crc32(stored) != entry.result_checksum:
             raise _damaged(self._path, f"release {entry.number} does not match its checksum")
-        return stored.decode()
+        return zlib.decompress(stored).decode()
 
     def append(self, charge: Charge, price: Cost, date: str, result: str) -> None:
         """Add a charge and its result. The transaction keeps both or neither."""
         number = len(self.entries) + 1
         items = json.dumps([(step, str(share)) for step, share in charge.items])
         amounts = str(price.budget.amount), str(price.delta)
-        checks = digest(charge.settings), zlib.crc32(result.encode())
+        packed = zlib.compress(result.encode(), level=1)
+        checks = digest(charge.settings), zlib.crc32(packed)
         self._connection.execute(
             "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             (number, charge.name, date, *amounts, items, *checks),
         )
-        self._connection.execute("INSERT INTO results VALUES (?, ?)", (number, result))
+        self._connection.execute("INSERT INTO results VALUES (?, ?)", (number, packed))
         self._connection.execute("UPDATE terms SET seal = ?", (_seal(self._connection),))
 
 

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from functools import cache
+from functools import lru_cache
 from itertools import product
 from numbers import Real
 from pathlib import Path
@@ -17,6 +17,8 @@ from reticent.tables.cells import normalise_key
 from reticent.tables.table import Filter, Key
 
 MOST_GROUPS = 1_000_000
+
+_normalised = lru_cache(1 << 16, typed=True)(normalise_key)  # declared keys recur, and are public
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,7 @@ def declared_key(column: str, value: object) -> str:
     """A declared key, normalised as cells are."""
     if not isinstance(value, str | Real | date):
         raise WrongType(f"a key of {column!r} must be text, a number or a date, not {value!r}")
-    key = normalise_key(label_of(value))
+    key = _normalised(value)
     if not key:
         raise InvalidArgument(
             f"the key {value!r} of {column!r} reads as a missing cell, which belongs to no group; "
@@ -148,13 +150,9 @@ def _check_count(groups: int) -> None:
 def _key_set(columns: tuple[str, ...], rows: Sequence[Sequence[object]]) -> KeySet:
     if not rows:
         raise InvalidArgument(f"no keys are declared for {', '.join(columns)}")
-    of_text = cache(declared_key)
     seen: dict[Key, Key] = {}
     for row in rows:
-        key = tuple(
-            (of_text if isinstance(value, str) else declared_key)(column, value)
-            for column, value in zip(columns, row, strict=True)
-        )
+        key = tuple(map(declared_key, columns, row))
         label = tuple(map(label_of, row))
         if key in seen:
             raise InvalidArgument(

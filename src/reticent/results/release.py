@@ -3,9 +3,11 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from reticent.core.budget import Neighbours
+from reticent.results.encoding import encode, encode_fields
 from reticent.results.result import Result
 from reticent.results.summary import Summary, format_number
 
@@ -27,6 +29,14 @@ class Guarantee:
     dialect: Mapping[str, Any] | None = None
     """How the file was read. The guarantee is conditional on it."""
     dialect_pinned: bool | None = None
+
+    @cached_property
+    def _encoded(self) -> dict[str, Any]:
+        return encode_fields(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields as JSON values. Thousands of groups can share one guarantee."""
+        return self._encoded | {"dialect": encode(self.dialect)}
 
     def __str__(self) -> str:
         if self.seeded:
