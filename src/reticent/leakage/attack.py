@@ -15,7 +15,7 @@ import numpy as np
 from reticent.core.arrays import Floats, Ints
 from reticent.leakage.concentration import kl_ceiling
 from reticent.leakage.network import centre_and_spread, fit_to_rows, spread_units
-from reticent.leakage.secret import ERROR, SQUARED, Secret
+from reticent.leakage.secret import ERROR, SQUARED, NumberSecret, Secret
 from reticent.results.audit_network import fast_tanh, row_blocks
 
 TRAINING_SHARE = 0.2
@@ -24,10 +24,13 @@ _MOST_NUMBERS = 2**22
 _MOST_REGRESSION_ROWS = 20_000
 _MOST_NETWORK_ROWS = 6000
 _MOST_INDICATORS = 16
+_FARTHEST = 6.0
+_TABULATED = 2**14
 _PRIOR_COUNTS = (0.01, 0.5, 2.0, 8.0, 32.0, 128.0, 512.0)
 
 Model = Callable[[Ints], Floats]
-"""Numbers for each of some rows: features, or predictions."""
+"""Numbers for each of some rows: inputs, or predictions."""
+_Map = Callable[[Floats], Floats]
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,9 @@ def attack_ceilings(secret: Secret, view: View, delta: float, rng: np.random.Gen
     ceilings = [
         kl_ceiling(losses[k] / len(held_out), len(held_out), delta) for k in (SQUARED, ERROR)
     ]
-    return np.array([secret.scale, 1.0]) * np.array(ceilings)
+    # Tossing a coin is an attack too. With more labels than two, there may be some unseen.
+    coin = secret.largest_risks if secret.binary or isinstance(secret, NumberSecret) else 1.0
+    return np.array([secret.scale, 1.0]) * np.minimum(ceilings, coin)
 
 
 def fit_attacker(view: View, rows: Ints, targets: Floats, rng: np.random.Generator) -> Model:
@@ -73,20 +78,20 @@ def _smooth_model(view: View, rows: Ints, targets: Floats, rng: np.random.Genera
     dimension = view.released.shape[1]
     most = min(_MOST_REGRESSION_ROWS, _MOST_NUMBERS // max(dimension, 1))
     rows, targets = rows[:most], targets[:most]
-    inputs = _standardised(view, rows)
-    features = _with_steps(inputs, rows, dimension)
-    model, score = _ridge(features, rows, targets)
+    standardised = _standardised(view, rows)
+    inputs = standardised(rows)
+    features = _with_steps(inputs, dimension)
+    regression, score = _ridge(features, inputs, targets)
     half = min(len(rows) // 2, _MOST_NETWORK_ROWS)
     if dimension > 1 and half >= 50:
-        network = fit_to_rows(inputs(rows[:half]), targets[:half], 24, rng, decay=0.3 / half)
+        network = fit_to_rows(inputs[:half], targets[:half], 24, rng, decay=0.3 / half)
         rival, rival_score = _ridge(
-            lambda at: np.hstack([features(at), network.hidden(inputs(at))]),
-            rows[half:],
-            targets[half:],
+            lambda x: np.hstack([features(x), network.hidden(x)]), inputs[half:], targets[half:]
         )
-        if rival_score < score:
-            return rival
-    return model
+        regression = rival if rival_score < score else regression
+    if dimension == inputs.shape[1] == 1 and len(view.strata) > 4 * _TABULATED:
+        regression = _tabulated(regression)
+    return lambda at: regression(standardised(at))
 
 
 def _standardised(view: View, rows: Ints) -> Model:
@@ -96,31 +101,37 @@ def _standardised(view: View, rows: Ints) -> Model:
     common = strata[np.argsort(-counts, kind="stable")[1 : _MOST_INDICATORS + 1]]
 
     def inputs(at: Ints) -> Floats:
-        scaled = np.clip((view.released[at] - centre) / spreads, -6, 6)
+        scaled = np.clip((view.released[at] - centre) / spreads, -_FARTHEST, _FARTHEST)
         return np.hstack([scaled, view.strata[at, None] == common]) if len(common) else scaled
 
     return inputs
 
 
-def _with_steps(inputs: Model, rows: Ints, dimension: int) -> Model:
+def _with_steps(inputs: Floats, dimension: int) -> _Map:
     """The inputs, and soft steps at quantiles of the first `dimension` of them."""
     count = min(24, 128 // dimension) if dimension else 0
     if not count:
-        return inputs
-    units = [spread_units(np.sort(column), count) for column in inputs(rows).T[:dimension]]
+        return lambda x: x
+    units = [spread_units(np.sort(column), count) for column in inputs.T[:dimension]]
     centres, widths = np.moveaxis(np.array(units), 1, 0)
 
-    def features(at: Ints) -> Floats:
-        plain = inputs(at)
-        steps = fast_tanh((plain[:, :dimension, None] - centres) / widths)
-        return np.hstack([plain, steps.reshape(len(at), -1)])
+    def features(x: Floats) -> Floats:
+        steps = fast_tanh((x[:, :dimension, None] - centres) / widths)
+        return np.hstack([x, steps.reshape(len(x), -1)])
 
     return features
 
 
-def _ridge(features: Model, rows: Ints, targets: Floats) -> tuple[Model, float]:
+def _tabulated(regression: _Map) -> _Map:
+    """A regression on one input, looked up on a fine grid, which is quicker on many rows."""
+    table = regression(np.linspace(-_FARTHEST, _FARTHEST, _TABULATED + 1)[:, None])
+    density = _TABULATED / (2 * _FARTHEST)
+    return lambda x: table[((x[:, 0] + _FARTHEST) * density + 0.5).astype(np.int64)]
+
+
+def _ridge(features: _Map, inputs: Floats, targets: Floats) -> tuple[_Map, float]:
     """The ridge regression with the best generalised cross-validation score, and that score."""
-    design, n = features(rows), len(rows)
+    design, n = features(inputs), len(inputs)
     mean_feature, mean_target = design.mean(axis=0), targets.mean(axis=0)
     design, targets = design - mean_feature, targets - mean_target
     if design.shape[1] > n:
@@ -135,7 +146,7 @@ def _ridge(features: Model, rows: Ints, targets: Floats) -> tuple[Model, float]:
     scores = (np.square(targets).sum() - explained) / n / free**2
     weights = axes @ (inverse[scores.argmin(), :, None] * along)
     bias = mean_target - mean_feature @ weights
-    return lambda at: features(at) @ weights + bias, float(scores.min())
+    return lambda x: features(x) @ weights + bias, float(scores.min())
 
 
 def _table_keys(view: View, rows: Ints) -> Iterator[Callable[[Ints], Ints]]:

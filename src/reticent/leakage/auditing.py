@@ -10,7 +10,7 @@ from reticent.leakage.findings import NETWORK_WIDTH, conclude, observe
 from reticent.leakage.floors import Certifier
 from reticent.leakage.network_bound import require_paper_setting, theorem_one
 from reticent.leakage.premises import SlopePremises
-from reticent.leakage.sample import audit_generator, read_sample
+from reticent.leakage.sample import read_sample
 from reticent.leakage.sampled_risk import Progress
 from reticent.results.audit import Audit, NoiseKind
 
@@ -54,7 +54,7 @@ def audit(
         side: Discrete columns that the attacker knows already.
         person: A column of identifiers. One random row of each is kept.
         confidence: Of the two floors and the two ceilings together.
-        seed: For the split and the simulations. By default they repeat from run to run.
+        seed: For the split and the simulations. The same data and seed give the same audit.
         progress: Called with (done, total) while several noised columns are audited.
 
     Guarantee
@@ -72,8 +72,9 @@ def audit(
         support = check_bounds(support, "support")
         if premises.barron_constant is None:
             raise InvalidArgument("support is a premise of the paper's bound; add barron_constant")
-    rng = audit_generator(seed)
-    sample = read_sample(secret, values, rng, side=side, person=person, secret_bounds=secret_bounds)
+    sample = read_sample(
+        secret, values, seed=seed, side=side, person=person, secret_bounds=secret_bounds
+    )
     channel = Channel(
         check_sizes("planned_noise", planned_noise, len(sample.column_names)),
         kind,
@@ -88,7 +89,7 @@ def audit(
     if support is not None:
         require_paper_setting(sample, rounded=channel.steps is not None)
 
-    certifier, delta = Certifier(sample, rng), (1 - confidence) / 4
+    certifier, delta = Certifier(sample), (1 - confidence) / 4
     limits = premises.limits() if channel.noise is None else {}
     if limits:
         premises.require_fit(sample)
@@ -111,7 +112,6 @@ def audit(
         bound = theorem_one(
             sample,
             view.released,
-            rng,
             barron_constant=premises.barron_constant,
             support=support,
             widths=[NETWORK_WIDTH],

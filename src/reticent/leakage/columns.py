@@ -86,6 +86,9 @@ def single_column(role: str, column: object) -> NamedColumn:
 
 def dense_codes(keys: NDArray[Any]) -> Ints:
     """The rank of each key among the distinct keys."""
+    if keys.dtype.kind in "bi" and len(keys) and int(keys.max()) - int(keys.min()) <= len(keys):
+        offsets = keys.astype(np.int64, copy=False) - int(keys.min())
+        return (np.cumsum(np.bincount(offsets) > 0) - 1)[offsets]
     if len(np.unique(keys[:4096])) <= 256:  # a short table to search beats sorting the indices
         return np.searchsorted(np.unique(keys), keys)
     return np.unique(keys, return_inverse=True)[1]

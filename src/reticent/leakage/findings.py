@@ -26,7 +26,7 @@ _ROUND_SIZES = np.array([float(f"{digit}e{power}") for power in range(-15, 15) f
 def observe(certifier: Certifier, channel: Channel) -> View:
     """The sample as an attacker would see it after the channel."""
     sample = certifier.sample
-    released = channel.simulate(sample.numbers, certifier.rng)
+    released = channel.simulate(sample.numbers, sample.rng)
     if channel.steps is not None:
         return View(released, sample.strata, joint_codes(sample.strata, released.T))
     return View(released, sample.strata, certifier.cells if channel.noise is None else None)
@@ -45,7 +45,7 @@ def conclude(
 ) -> Audit:
     """The audit that goes with `floors`. `premises` are those of a slope limit, if one was used."""
     sample, secret = certifier.sample, certifier.sample.secret
-    ceilings = attack_ceilings(secret, view, ceiling_delta, certifier.rng)
+    ceilings = attack_ceilings(secret, view, ceiling_delta, sample.rng)
     refuted = bool((floors > ceilings).any())
     baselines = discrete_risks(secret, sample.side) * [secret.scale, 1.0]
     ends = np.stack([floors * (not refuted), ceilings, baselines], axis=1)
@@ -78,7 +78,7 @@ def conclude(
         existing_noise=None,
         noise_kind=channel.kind,
         round_to=None if channel.steps is None else tuple(channel.steps.tolist()),
-        network_estimate=_network_estimate(sample, view, certifier.rng),
+        network_estimate=_network_estimate(sample, view),
         paper_bound=None,
         assumptions=(*wording.assumptions(sample, channel), *premises),
         advice=tuple(advice),
@@ -87,11 +87,11 @@ def conclude(
     )
 
 
-def _network_estimate(sample: Sample, view: View, rng: np.random.Generator) -> float | None:
+def _network_estimate(sample: Sample, view: View) -> float | None:
     """None where the attacker sees something that is no number, and so no input of the network."""
     if sample.strata.any() or not sample.dimension:
         return None
-    network = fit_network(view.released, sample.secret, NETWORK_WIDTH, rng)
+    network = fit_network(view.released, sample.secret, NETWORK_WIDTH, sample.rng)
     return network_loss(network, view.released, sample.secret)
 
 

@@ -29,8 +29,8 @@ _SUMMATION_ERROR = 1e-7
 class Certifier:
     """Floors for one sample, under as many channels as are asked. Each is (MMSE, error)."""
 
-    def __init__(self, sample: Sample, rng: np.random.Generator) -> None:
-        self.sample, self.rng = sample, rng
+    def __init__(self, sample: Sample) -> None:
+        self.sample = sample
 
     @cached_property
     def cells(self) -> Ints:
@@ -63,15 +63,13 @@ class Certifier:
         if channel.noise is None:
             risks = self._risks_as_they_are
             if channel.steps is not None:
-                rounded = channel.simulate(sample.numbers, self.rng)
+                rounded = channel.simulate(sample.numbers, sample.rng)
                 risks = discrete_risks(sample.secret, joint_codes(sample.strata, rounded.T))
         elif sample.dimension == 1:
             risks = smoothed_risks(self._column, channel)
         else:
             delta /= 2
-            drawn = sampled_risks(
-                sample, channel, delta / tries, self.rng, effort=effort, progress=progress
-            )
+            drawn = sampled_risks(sample, channel, delta / tries, effort=effort, progress=progress)
             risks = np.maximum(drawn, self._risks_as_they_are)  # noise never helps an attacker
         return self.lowered(risks, delta)
 

@@ -17,7 +17,7 @@ from reticent.core.errors import InvalidArgument
 from reticent.leakage.channel import Channel, check_sizes
 from reticent.leakage.concentration import error_floor_from_mmse
 from reticent.leakage.network import fit_network, network_loss
-from reticent.leakage.sample import FEWEST_ROWS, Sample, audit_generator, read_sample
+from reticent.leakage.sample import FEWEST_ROWS, Sample, read_sample
 from reticent.results.audit import PaperBound
 from reticent.results.audit_network import NeuralEstimate
 
@@ -37,13 +37,12 @@ def neural_mmse(
     Two labels are coded -1 and +1, in sorted order. The value is an estimate: overfitting pulls
     it below the MMSE, and imperfect training pushes it above. Use `audit` for bounds.
     """
-    rng = audit_generator(seed)
-    sample = read_sample(secret, values, rng, secret_bounds=secret_bounds)
+    sample = read_sample(secret, values, seed=seed, secret_bounds=secret_bounds)
     most = _WIDEST_ON_SEVERAL_COLUMNS if sample.dimension > 1 else None
     width = check_whole("width", width, most=most)
     if sample.label_names or not np.isfinite(sample.raw).all():
         raise InvalidArgument("a network needs finite numbers; use audit for labels and blanks")
-    network = fit_network(sample.numbers, sample.secret, width, rng)
+    network = fit_network(sample.numbers, sample.secret, width, sample.rng)
     lower, upper = np.quantile(sample.numbers[:: 1 + len(sample) // 10_000, 0], [0.005, 0.995])
     return NeuralEstimate(
         value=network_loss(network, sample.numbers, sample.secret),
@@ -108,14 +107,12 @@ def paper_bound(
     widths = list(width) if isinstance(width, Iterable) else [width]
     if not widths:
         raise InvalidArgument("width must be a whole number, or a list of at least one")
-    rng = audit_generator(seed)
-    sample = read_sample(secret, values, rng)
+    sample = read_sample(secret, values, seed=seed)
     require_paper_setting(sample, rounded=False)
     channel = Channel(check_sizes("planned_noise", planned_noise, 1))
     return theorem_one(
         sample,
-        channel.simulate(sample.numbers, rng),
-        rng,
+        channel.simulate(sample.numbers, sample.rng),
         barron_constant=barron_constant,
         support=check_bounds(support, "support"),
         widths=[check_whole("width", each) for each in widths],
@@ -137,7 +134,6 @@ def require_paper_setting(sample: Sample, *, rounded: bool) -> None:
 def theorem_one(
     sample: Sample,
     released: Floats,
-    rng: np.random.Generator,
     *,
     barron_constant: float,
     support: tuple[float, float],
@@ -165,7 +161,7 @@ def theorem_one(
             confidence=1 - delta / len(widths),
             sharp=sharp,
         )
-        loss = network_loss(fit_network(values, secret, width, rng), values, secret)
+        loss = network_loss(fit_network(values, secret, width, sample.rng), values, secret)
         error = error_bound(min(loss - gap, 1.0), sharp=sharp)
         return PaperBound(loss - gap, error, loss, gap, width, len(secret), condition)
 

@@ -1,5 +1,6 @@
 """The rows that an audit covers: checked, one a person, each with a secret."""
 
+import zlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,15 +21,6 @@ FEWEST_ROWS = 12
 MOST_CLASSES = 200
 MOST_COLUMNS = 4096
 LARGEST_VALUE = 1e100
-
-# Mixed into every seed, so that the audit's draws never replay those that made a test's data.
-_STREAM = 0x5E71CE27A0D17
-
-
-def audit_generator(seed: int | None) -> np.random.Generator:
-    """Draws for splits and simulations. They protect nobody, so by default they repeat."""
-    words = [_STREAM] if seed is None else [_STREAM, 1, check_whole("seed", seed, 0)]
-    return np.random.default_rng(words)
 
 
 @dataclass(frozen=True)
@@ -53,6 +45,8 @@ class Sample:
     side_names: tuple[str, ...]
     one_a_person: bool
     notes: tuple[str, ...]
+    rng: np.random.Generator
+    """For splits and simulations, which protect nobody."""
 
     def __len__(self) -> int:
         return len(self.secret)
@@ -74,8 +68,8 @@ class Sample:
 def read_sample(
     secret: object,
     values: object,
-    rng: np.random.Generator,
     *,
+    seed: int | None = None,
     side: object = None,
     person: object = None,
     secret_bounds: object = None,
@@ -100,10 +94,11 @@ def read_sample(
                 )
 
     secrets, blank = hidden.labels() if bounds is None else _scaled_secret(hidden, bounds)
+    parsed = [column.numbers() for column in shown]
+    rng = _generator(seed, [secrets, *(column for column in parsed if column is not None)])
     rows, notes = _covered_rows(blank, people, rng)
     kept = slice(None) if len(rows) == len(blank) else rows
     names = _names(shown, "the column")
-    parsed = [column.numbers() for column in shown]
     numeric = [column[kept] for column in parsed if column is not None]
     raw = np.stack(numeric, axis=1) if numeric else np.empty((len(rows), 0))
     numbers, patterns = _split_off_blanks(raw)
@@ -126,6 +121,18 @@ def read_sample(
         side_names=_names(known, "the side column"),
         one_a_person=bool(people),
         notes=tuple(notes),
+        rng=rng,
+    )
+
+
+def _generator(seed: int | None, columns: list[Floats | Ints]) -> np.random.Generator:
+    """Draws that repeat for the same data, so that a gate cannot be passed by trying again.
+
+    They differ between data sets: one fixed stream could be unlucky for every sample of a size.
+    """
+    checksums = [zlib.crc32(column[:: 1 + len(column) // 2**16].tobytes()) for column in columns]
+    return np.random.default_rng(
+        [0 if seed is None else 1 + check_whole("seed", seed, 0), *checksums]
     )
 
 

@@ -35,7 +35,6 @@ def sampled_risks(
     sample: Sample,
     channel: Channel,
     delta: float,
-    rng: np.random.Generator,
     *,
     effort: float = 1.0,
     progress: Progress | None = None,
@@ -44,6 +43,7 @@ def sampled_risks(
 
     An `effort` below 1 makes fewer draws and smaller groups.
     """
+    rng = sample.rng
     draws = int(effort * min(MOST_DRAWS, max(2000, 8 * len(sample))))
     groups = _groups(sample, channel.scales, int(effort * MOST_GROUP_ROWS), rng)
     order = np.argsort(groups, kind="stable")

@@ -16,7 +16,7 @@ from reticent.leakage.channel import Channel, check_size
 from reticent.leakage.findings import conclude, observe
 from reticent.leakage.floors import Certifier
 from reticent.leakage.network import centre_and_spread, some_rows
-from reticent.leakage.sample import Sample, audit_generator, read_sample
+from reticent.leakage.sample import Sample, read_sample
 from reticent.leakage.sampled_risk import Progress
 from reticent.leakage.secret import ERROR, SQUARED
 from reticent.noise.rounded_normal import rounded_normal
@@ -70,11 +70,13 @@ def sanitize(
         raise InvalidArgument(NO_ERROR_RATE)
     step = None if step is None else check_size("step", step)
     confidence = check_probability("confidence", confidence)
-    source, rng = Randomness(seed), audit_generator(seed)
-    sample = read_sample(secret, values, rng, side=side, person=person, secret_bounds=secret_bounds)
+    source = Randomness(seed)
+    sample = read_sample(
+        secret, values, seed=seed, side=side, person=person, secret_bounds=secret_bounds
+    )
     sample.require_numbers("adding noise")
 
-    search = _Search(Certifier(sample, rng), ERROR if min_error else SQUARED, confidence, progress)
+    search = _Search(Certifier(sample), ERROR if min_error else SQUARED, confidence, progress)
     noise = search.least_noise(target)
     if noise and step is None:
         step = float(f"1e{math.floor(math.log10(noise)) - 1}")
@@ -97,7 +99,7 @@ def sanitize(
     if noise and step:
         released = rounded_normal(sample.raw[order], noise, step, source)
     else:
-        released = channel.simulate(sample.raw[order], rng) + 0.0  # -0.0 was audited as 0.0
+        released = channel.simulate(sample.raw[order], sample.rng) + 0.0  # -0.0 was audited as 0.0
     return AuditedTable(
         noise=noise,
         step=step,
@@ -161,13 +163,17 @@ class _Search:
 
     def curve(self, noise: float) -> NoiseCurve:
         """Floors and ceilings around the chosen level."""
-        sample, rng = self.certifier.sample, self.certifier.rng
+        sample = self.certifier.sample
         unit = noise or float(centre_and_spread(sample.numbers)[1].mean()) / 2
-        rows = some_rows(len(sample), _CURVE_ROWS, rng)
+        rows = some_rows(len(sample), _CURVE_ROWS, sample.rng)
         secret, levels = sample.secret.take(rows), tuple(unit * factor for factor in _CURVE)
 
+        # The same draws and the same split at each level, so that only the level varies.
+        draws = sample.rng.standard_normal((len(secret), sample.dimension))
+        split_seed = sample.rng.integers(2**63)
+
         def ceiling(level: float) -> float:
-            released = _channel(sample, level).simulate(sample.numbers[rows], rng)
+            released, rng = sample.numbers[rows] + level * draws, np.random.default_rng(split_seed)
             view = View(
                 released, sample.strata[rows], None if level else self.certifier.cells[rows]
             )

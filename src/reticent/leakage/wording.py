@@ -10,7 +10,7 @@ from reticent.results.audit import Bracket, figure, percent
 
 ONE_COPY = "Release one copy only: two sanitized copies average their noise away."
 
-_INFORMATIVE_SHARE = 0.5
+_INFORMATIVE_SHARE = 1 / 3
 """A floor under this share of both the ceiling and the baseline leaves the question open."""
 _EXPOSED_SHARE = 0.1
 """An attack that loses under this share of the baseline settles it the other way."""

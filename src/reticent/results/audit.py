@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 from reticent.core.arguments import check_positive, check_probability
 from reticent.core.errors import InvalidArgument
 from reticent.results.result import Result
-from reticent.results.summary import Summary, format_number
+from reticent.results.summary import Summary, format_number, printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -169,7 +169,7 @@ class Audit(Result):
             if items:
                 lines += ["", f"{heading}:", *wrapped(*items, bullet="- ")]
         return Summary(
-            f"Audit of {self.secret}, on {self.n:,} rows",
+            f"Audit of {printable(self.secret)}, on {self.n:,} rows",
             ("best attacker's", "certified floor", "ceiling", "baseline"),
             tuple((name, *texts) for name, _, texts in self._brackets()),
             tuple(lines),

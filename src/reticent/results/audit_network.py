@@ -25,7 +25,8 @@ def row_blocks(n: int, width: int) -> Iterator[slice]:
 
 def fast_tanh(arguments: Floats) -> Floats:
     """tanh to single precision, which is several times quicker."""
-    return np.tanh(np.clip(arguments, -20, 20), dtype=np.float32).astype(np.float64)
+    with np.errstate(over="ignore"):  # an argument cast to infinity still gives the right answer
+        return np.tanh(arguments, dtype=np.float32).astype(np.float64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,10 +50,10 @@ class Network:
 
     def hidden(self, rows: Floats) -> Floats:
         """The units' outputs, one row a record."""
-        centred = rows - self.origin
-        mixed = centred * self.inner if len(self.origin) == 1 else centred @ self.inner
-        mixed += self.shifts
-        return fast_tanh(mixed)
+        centred, inner = (rows - self.origin).T, self.inner.T
+        mixed = inner * centred if len(self.origin) == 1 else inner @ centred
+        mixed += self.shifts[:, None]
+        return fast_tanh(mixed).T
 
     def __call__(self, rows: Floats) -> Floats:
         """The outputs, one row a record."""
@@ -78,7 +79,7 @@ class NeuralEstimate(Result):
         return False
 
     def predict(self, values: ArrayLike) -> Floats:
-        """The estimate of the secret: of -1 or +1 in the labels' order, or of each class's chance."""
+        """The estimate of -1 or +1, of each class's indicator, or of a number scaled to [0, 1]."""
         rows, columns = np.asarray(values, dtype=np.float64), len(self.network.origin)
         if columns > 1 and rows.shape[-1:] != (columns,):
             raise InvalidArgument(f"values must have {columns} columns, as the network's rows had")

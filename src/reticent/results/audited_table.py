@@ -9,7 +9,7 @@ import numpy as np
 from reticent.core.arrays import Floats, Ints
 from reticent.results.audit import Audit, wrapped
 from reticent.results.result import Result
-from reticent.results.summary import Summary
+from reticent.results.summary import Summary, printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -66,7 +66,7 @@ class AuditedTable(Result):
             "NOT PRIVATE: the noise came from a seed, so anyone can take it off again."
         )
         return Summary(
-            f"{found} {goal} on {self.audit.secret} ({self.audit.n:,} rows)",
+            f"{found} {goal} on {printable(self.audit.secret)} ({self.audit.n:,} rows)",
             audit.header,
             audit.rows,
             (*(seeded if self.seeded else ()), *audit.notes),
@@ -80,7 +80,7 @@ class AuditedTable(Result):
         noise, lower, upper = (np.array(line) for line in vars(self.curve).values())
         bracket = getattr(self.audit, self.measure)
         ax.fill_between(noise, lower, upper, color=MAIN, alpha=0.1, linewidth=0)
-        ax.plot(noise, upper, ".-", color=CONTRAST, label="ceiling: a real attack")
+        ax.plot(noise, upper, ".-", color=CONTRAST, label="attack's ceiling")
         ax.plot(noise, lower, ".-", color=MAIN, label="certified floor")
         ax.axhline(bracket.baseline, color=MUTED, linestyle="--", label="baseline")
         ax.axhline(self.target, color=MUTED, linestyle=":", label="target")
@@ -89,4 +89,4 @@ class AuditedTable(Result):
         ax.set_ylabel(f"best attacker's {'error' if self.measure == 'error' else 'MMSE'}")
         if self.measure == "error":
             ax.yaxis.set_major_formatter(PercentFormatter(1))
-        ax.legend(loc="lower right", frameon=False, fontsize=9)
+        ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=9)
