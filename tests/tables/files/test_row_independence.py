@@ -113,8 +113,8 @@ def test_rows_with_line_breaks_in_well_quoted_cells(save, rows):
 
 
 def test_the_property_fails_where_a_stray_quote_may_open_a_cell(save):
+    lines = [b'1,"a', b"2,b", b'3,c"']
     with pytest.raises(AssertionError):
-        lines = [b'1,"a', b"2,b", b'3,c"']
         assert_rows_are_those_of_each_line(save, lines, replace(CSV, multiline=True))
 
 

@@ -168,7 +168,7 @@ class DelimitedTable:
             else:
                 if len(row) < width:
                     findings.add(Oddity.TOO_FEW, number)
-                rows.append(row)
+                rows.append(tuple(row))  # which the garbage collector need not track
         if any_stray and (at := self._splitter.has_multiline_cell(lines, width)) is not None:
             if self._given.multiline is None:
                 self._source.refuse(

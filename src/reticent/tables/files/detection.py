@@ -18,7 +18,8 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16-be",
     codecs.BOM_UTF8: "utf-8",
 }
-_CONTROL = re.compile("[\x01-\x08\x0e-\x19\x1b]")
+_CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1b]")
+_NULL_PADDING = re.compile('\0(?<![\0\n]\0)\0*+(?=[,;|"\t\r\n])')  # of fixed-width exports
 _SEPARATORS = ("\t", ";", "|", ",")  # on a tie, the one least likely to stand inside a cell
 _MOST_LINES = 200
 _VOTES_PER_COLUMN = 50
@@ -48,7 +49,7 @@ def detect_line_end(text: str) -> str:
 
 def detect_text_format(source: Source, text: str) -> str:
     """Tell separated text from JSON Lines, and refuse whatever is neither."""
-    if len(_CONTROL.findall(text)) > max(1, len(text) // 100) or 2 * text.count("\0") > len(text):
+    if len(_CONTROL.findall(_NULL_PADDING.sub("", text))) > max(1, len(text) // 100):
         source.refuse("it is binary, not a table; give CSV, TSV, JSON Lines, xlsx or Parquet")
     start = re.sub(r"\A(?:(?:```|//|#).*\s*)+", "", text.lstrip(SPACES)).lstrip(SPACES)
     if re.match(r'\[\s*(\{\s*"|\[|\]\s*\Z)|\{\s*\n', start):

@@ -1,14 +1,14 @@
 """Oddities met while reading, counted for the table's owner. Never for publication."""
 
 from dataclasses import dataclass, field
-from enum import Enum
+from enum import StrEnum
 
 from reticent.tables.files import limits
 
 _MOST_LISTED = 3
 
 
-class Oddity(Enum):
+class Oddity(StrEnum):
     """What can be wrong with a line, and what was done about it."""
 
     STRAY_QUOTE = "a stray quote, read as an ordinary character"

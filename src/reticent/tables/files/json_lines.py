@@ -21,24 +21,26 @@ from reticent.tables.files.sampling import check_complete, head_lines, refuse_lo
 from reticent.tables.files.source import Source
 from reticent.tables.files.table import folded, text_frame
 
-_folded = lru_cache(maxsize=2**15)(folded)
-
-
-class _Number(str):
-    """A JSON number, kept as written so that no digit is lost."""
-
-
+# Numbers come as bytes, just as they were written, so that no digit is lost.
 _DECODER = json.JSONDecoder(
-    parse_float=_Number, parse_int=_Number, parse_constant=_Number, strict=False
+    parse_float=str.encode, parse_int=str.encode, parse_constant=str.encode, strict=False
 )
+_REMEMBERED = 1024
 
 
 def _parse(line: str) -> dict[str, object] | None:
     try:
-        record = _DECODER.decode(line)
+        record, end = _DECODER.raw_decode(line := line.strip(SPACES))
     except (ValueError, RecursionError):
         return None
-    return record if isinstance(record, dict) else None
+    return record if isinstance(record, dict) and line[end:] in ("", ",") else None
+
+
+@lru_cache(_REMEMBERED)
+def _spellings(keys: tuple[str, ...], wanted: tuple[str, ...]) -> list[str]:
+    """Among an object's keys, the one for each wanted name: itself, or one that folds alike."""
+    alike = {folded(key): key for key in keys}
+    return [name if name in keys else alike.get(folded(name), name) for name in wanted]
 
 
 class JsonLinesTable:
@@ -49,9 +51,8 @@ class JsonLinesTable:
         sound = (block for block in blocks if isinstance(block, bytes) or not given.pinned)
         records = list(filter(None, map(_parse, head_lines(source, sound, known))))
         names: dict[str, str] = {}
-        for record in records:
-            for key in record:
-                names.setdefault(_folded(key), key)
+        for key in dict.fromkeys(key for record in records for key in record):
+            names.setdefault(folded(key), key)
         self.columns = tuple(names.values())
         if not given.pinned:
             check_width(source, len(names))
@@ -63,46 +64,43 @@ class JsonLinesTable:
     def cells(
         self, positions: Sequence[int], numbers: Collection[int], findings: Findings
     ) -> Iterator[pl.DataFrame]:
-        keys = [_folded(self.columns[i]) for i in positions]
+        wanted = tuple(self.columns[i] for i in positions)
         number = 0
         for block in blocks_of(self._source.chunks(), self.dialect):
-            rows: list[list[str | None]] = []
             if isinstance(block, Overlong):
-                number += 1
                 if not self._given.pinned:
-                    refuse_long_line(self._source, number)
-                findings.add(Oddity.TOO_LONG, number)
-                rows.append([])
+                    refuse_long_line(self._source, number + 1)
+                findings.add(Oddity.TOO_LONG, number + 1)
+                lines = ["{}"]
             else:
                 text, damaged = decode(block, self.dialect)
+                lines = text.split("\n")[:-1]
                 for position in damaged:
                     findings.add(Oddity.BAD_BYTES, number + position + 1)
-                for line in text.split("\n")[:-1]:
-                    number += 1
-                    if line := line.strip(SPACES):
-                        rows += self._rows(line, keys, number, findings)
-            frame = text_frame(rows, range(len(keys)))
+            frame = text_frame(
+                list(self._rows(lines, wanted, number + 1, findings)), range(len(wanted))
+            )
             frame.columns = list(map(str, positions))
+            number += len(lines)
             yield frame
         if not self._given.pinned and findings.only_on(Oddity.NOT_JSON, number):
             check_complete(self._source, self.dialect)
 
     def _rows(
-        self, line: str, keys: list[str], number: int, findings: Findings
-    ) -> list[list[str | None]]:
-        """The row that a line gives, if any."""
-        if not line.startswith("{"):
-            findings.add(Oddity.REMARK, number)
-            return []
-        if (record := _parse(line.removesuffix(","))) is None:
-            findings.add(Oddity.NOT_JSON, number)
-            return [[]]
-        by_key = {_folded(key): value for key, value in record.items()}
-        return [[self._text(by_key.get(key)) for key in keys]]
+        self, lines: list[str], wanted: tuple[str, ...], first_line: int, findings: Findings
+    ) -> Iterator[tuple[str | None, ...]]:
+        for number, line in enumerate(lines, first_line):
+            if (record := _parse(line)) is not None:
+                yield tuple(map(self._text, map(record.get, _spellings(tuple(record), wanted))))
+            elif line.lstrip(SPACES).startswith("{"):
+                findings.add(Oddity.NOT_JSON, number)
+                yield ()
+            elif line.strip(SPACES):
+                findings.add(Oddity.REMARK, number)
 
     def _text(self, value: object) -> str | None:
-        if isinstance(value, _Number):
-            return value.replace(".", self.dialect.decimal or ".")
+        if isinstance(value, bytes):
+            return value.decode().replace(".", self.dialect.decimal or ".")
         if isinstance(value, str):
             return value if value.isascii() else value.encode(errors="replace").decode()
         if isinstance(value, bool):

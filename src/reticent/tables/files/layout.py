@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 
 from reticent.tables.cells import MISSING, PLAIN_FORMS, SPACES, number_pattern
 from reticent.tables.files import limits
@@ -18,7 +19,6 @@ _TOTAL = re.compile(
     r"(?:(?:grand |sub-? ?)?totals?|sum|sum[am]a?|(?:zwischen|gesamt)?summe|(?:ins)?gesamt"
     r"|totaal|totale|total général|somme)(?: ?\(.*\))? ?:?"
 )
-_NUMBERS = {mark: re.compile(number_pattern(mark)) for mark in ".,"}
 _PLAIN_FORMS = str.maketrans(PLAIN_FORMS)
 _NOT_CONTENT = " \t\r"
 
@@ -26,7 +26,18 @@ _NOT_CONTENT = " \t\r"
 def is_number(cell: str, marks: str = ".,") -> bool:
     """Whether a cell is a number under one of these decimal marks."""
     tidy = cell.strip(SPACES).translate(_PLAIN_FORMS).lower()
-    return any(_NUMBERS[mark].match(tidy) for mark in marks) or tidy.lstrip("+-") == "inf"
+    if tidy.isascii():  # most cells are settled without the pattern, which is slow to compile
+        whole, point, decimals = tidy.removeprefix("-").partition(".")
+        if (whole + decimals).isdigit() and (not point or "." in marks or len(decimals) < 3):
+            return not point or "." in marks
+        if not any(map(str.isdigit, tidy)):
+            return tidy.lstrip("+-") == "inf"
+    return any(_number_pattern(mark).match(tidy) for mark in marks)
+
+
+@cache
+def _number_pattern(mark: str) -> re.Pattern[str]:
+    return re.compile(number_pattern(mark))
 
 
 def is_blank(row: Row) -> bool:

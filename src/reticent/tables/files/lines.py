@@ -53,7 +53,7 @@ def blocks_of(chunks: Iterable[bytes], dialect: Dialect) -> Iterator[Block]:
             yield Overlong(odd_quotes=dropped_quotes % 2 == 1)
             length, dropped_quotes = len(chunk), 0
         if cut := chunk.rfind(b"\n") + 1:
-            yield b"".join((held, memoryview(chunk)[:cut]))
+            yield held + chunk[:cut]
             held, length = chunk[cut:], len(chunk) - cut
         else:
             held += chunk

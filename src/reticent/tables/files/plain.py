@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 Mask = NDArray[np.uint64]
 
 _NO_SEPARATOR = "\x1f"
+_CACHED_BYTES = 2**19
 
 
 class PlainReader:
@@ -64,7 +65,7 @@ class PlainReader:
                 quote_char=None if survey.quotes is None else '"',
                 schema=types,
             )
-            frame = cells.select(map(str, self._positions)).collect()
+            frame = cells.select(map(str, self._positions)).collect(engine="in-memory")
         except pl.exceptions.PolarsError:
             self._numbers = ()  # later blocks will hold such cells too
             return self._parse(block, survey) if numbers else None
@@ -81,21 +82,22 @@ class _Survey:
 
     def __init__(self, block: bytes, separator: str) -> None:
         self._bytes = np.frombuffer(block, np.uint8)
-        self.ends = self._mask(self._bytes == ord("\n"))
-        self.separators = self._mask(self._bytes == ord(separator))
-        self.quotes = self._mask(self._bytes == ord('"')) if b'"' in block else None
+        self.ends = self._where(np.equal, "\n")
+        self.separators = self._where(np.equal, separator)
+        self.quotes = self._where(np.equal, '"') if b'"' in block else None
         self.lines = int(np.bitwise_count(self.ends).sum())
 
-    @staticmethod
-    def _mask(found: NDArray[np.bool_]) -> Mask:
-        packed = np.packbits(found, bitorder="little")
-        words = np.zeros(len(found) // 64 + 1, "<u8")
-        words.view(np.uint8)[: len(packed)] = packed
+    def _where(self, compare: np.ufunc, character: str) -> Mask:
+        words = np.zeros(len(self._bytes) // 64 + 1, "<u8")
+        for start in range(0, len(self._bytes), _CACHED_BYTES):
+            found = compare(self._bytes[start : start + _CACHED_BYTES], ord(character))
+            packed = np.packbits(found, bitorder="little")
+            words.view(np.uint8)[start // 8 :][: len(packed)] = packed
         return words
 
     def may_have_blank_rows(self) -> bool:
         """False if each line has some content in its first two bytes."""
-        empty = self._mask(self._bytes <= ord('"')) | self.separators
+        empty = self._where(np.less_equal, '"') | self.separators
         starts = _next(self.ends, first=True)
         return bool((starts & self.ends).any() or (_next(starts & empty) & empty).any())
 
@@ -103,7 +105,7 @@ class _Survey:
         separators = self.separators
         if self.quotes is not None:
             inside = _inside(self.quotes)
-            returns = self._mask(self._bytes == ord("\r"))
+            returns = self._where(np.equal, "\r")
             edges = separators | self.ends | self.quotes
             misplaced = (
                 (self.ends & inside)

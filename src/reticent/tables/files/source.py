@@ -58,7 +58,7 @@ class Source:
         """The unpacked bytes, a piece at a time."""
         with self._errors_explained(), self._packed() as packed:
             if self.compression == "none":
-                yield from iter(lambda: packed.read(CHUNK_BYTES), b"")
+                yield from iter(lambda: packed.read(_up_to_a_line_end(packed)), b"")
                 return
             stream, unpacked = gzip.GzipFile(fileobj=packed), 0
             while chunk := stream.read(CHUNK_BYTES):
@@ -147,3 +147,12 @@ class Source:
             self.refuse("it is a folder; name one file")
         except OSError as error:
             self.refuse(f"cannot read it ({error.strerror})")
+
+
+def _up_to_a_line_end(stream: BinaryIO) -> int:
+    """The size of the next chunk. One that ends with a line need not be copied to be parsed."""
+    start, least = stream.tell(), CHUNK_BYTES - CHUNK_BYTES // 256
+    stream.seek(start + least)
+    size = least + len(stream.readline(CHUNK_BYTES - least))
+    stream.seek(start)
+    return size

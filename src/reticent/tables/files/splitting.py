@@ -31,8 +31,8 @@ class Splitter:
         """The cells, and whether a quote among them is stray."""
         if self.separator == " ":
             line = line.strip(" \r")
-        elif '"' not in line:
-            return line.split(self.separator or "\n"), False
+        elif (quotes := line.count('"')) < 2:
+            return line.split(self.separator or "\n"), quotes == 1
         cells, stray = [], False
         for match in self._cell.finditer(line):
             inside, bare, more = match.groups()

@@ -12,6 +12,7 @@ from reticent.tables.files.findings import Findings
 
 SAMPLE_BYTES = 2**18
 SAMPLE_ROWS = 2000
+_NO_SPACES = dict.fromkeys(map(ord, SPACES))
 
 
 class Table(Protocol):
@@ -46,4 +47,4 @@ def frame_of(columns: Sequence[pl.Series], height: int) -> pl.DataFrame:
 
 def folded(name: str) -> str:
     """A column's name without letter case and spaces."""
-    return normalize("NFC", name.casefold()).translate(dict.fromkeys(map(ord, SPACES)))
+    return normalize("NFC", name.casefold()).translate(_NO_SPACES)
