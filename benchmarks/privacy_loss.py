@@ -1,0 +1,31 @@
+"""The black-box privacy test at length, with the operating system's randomness.
+
+Usage: python benchmarks/privacy_loss.py [RUNS]    (releases of each table; by default 10,000)
+
+Each figure is a lower confidence bound on a release's privacy loss. If every claim is true, the
+chance that any figure exceeds its claim is under 1%. Then each planted fault must exceed it.
+"""
+
+import sys
+from pathlib import Path
+
+from measuring import report
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+
+from tests.privacy_loss.cases import CASES
+from tests.privacy_loss.faults import FAULTS
+
+
+def goals(runs):
+    options = {"seeded": False, "miss": 0.01 / len(CASES)}
+    for name, case in CASES.items():
+        yield report(name, case.measured(runs, **options), at_most=case.claimed)
+    for name, fault in FAULTS.items():
+        case = CASES[fault.case]
+        loss = fault.measured(case, min(runs, 4 * fault.runs), **options)
+        yield report(f"planted: {name}", loss, at_least=case.claimed)
+
+
+if __name__ == "__main__":
+    sys.exit(not all(list(goals(int(sys.argv[1]) if sys.argv[1:] else 10_000))))

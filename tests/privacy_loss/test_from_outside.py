@@ -1,0 +1,33 @@
+"""A short, seeded run of the black-box test. benchmarks/privacy_loss.py is the long one."""
+
+import numpy as np
+import pytest
+
+from tests.privacy_loss.cases import CASES
+from tests.privacy_loss.estimator import loss_lower_bound
+from tests.privacy_loss.faults import FAULTS
+
+OPTIONS = {"seeded": True, "miss": 0.01}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_no_release_exceeds_its_claim(name):
+    runs = max([100, *(fault.runs for fault in FAULTS.values() if fault.case == name)])
+    assert CASES[name].measured(runs, **OPTIONS) <= CASES[name].claimed
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_planted_fault_is_caught(name):
+    fault = FAULTS[name]
+    case = CASES[fault.case]
+    assert fault.measured(case, fault.runs, **OPTIONS) > case.claimed
+
+
+def test_the_bound_is_close_below_a_known_loss():
+    rng, truthful = np.random.default_rng(0), np.e / (1 + np.e)
+    first, second = (
+        [{"answer": bool(rng.random() < p), "idle": rng.random()} for _ in range(8000)]
+        for p in (truthful, 1 - truthful)
+    )
+    assert 0.85 < loss_lower_bound(first, second, {"epsilon": 1}, 0.01) <= 1
+    assert loss_lower_bound(first[:4000], first[4000:], {"epsilon": 1}, 0.01) == 0
