@@ -10,6 +10,7 @@ from hypothesis import settings
 from reticent.cli.main import main
 
 os.environ["MPLBACKEND"] = "agg"
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the tests run side by side
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
