@@ -1,5 +1,5 @@
 """`python -m reticent`."""
 
-from reticent.cli.main import main
+from reticent.cli.main import run
 
-main(prog_name="reticent")
+run()

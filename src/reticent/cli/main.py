@@ -1,5 +1,7 @@
 """The entry point: it finds the subcommand, and turns errors into one line and an exit status."""
 
+import gc
+import os
 import sys
 from importlib import import_module
 from typing import Any, NoReturn
@@ -84,3 +86,13 @@ class _Commands(click.Group):
 @click.version_option(__version__, prog_name="reticent", message="%(prog)s %(version)s")
 def main() -> None:
     """Release private statistics, plan their error, and audit what a column leaks."""
+
+
+def run() -> None:
+    """Run the command as a process of its own, without work that a short life does not repay."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle threads spin, and starve the reader
+    gc.set_threshold(100_000)  # imports make many objects and almost no garbage
+    try:
+        main(prog_name="reticent")
+    finally:
+        gc.freeze()

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
@@ -13,7 +13,6 @@ from reticent.core.arguments import (
     check_bounds,
     check_choice,
     check_list,
-    check_number,
     check_positive,
     check_probability,
     check_whole,
@@ -22,13 +21,14 @@ from reticent.core.arrays import Floats, Ints
 from reticent.core.base_measure import TIE_BITS, BaseMeasure, natural_measure, uniform_measure
 from reticent.core.budget import Budget, Neighbours
 from reticent.core.errors import InvalidArgument, WrongType
-from reticent.core.grid import even_grid, floating_grid
+from reticent.core.grid import UNBOUNDED, even_grid, floating_grid
 from reticent.mechanisms import joint_quantiles as joint
 from reticent.mechanisms.automatic_quantiles import Estimate, automatic_quantiles, rank_noise
 from reticent.mechanisms.histogram_quantiles import histogram_quantiles
 from reticent.mechanisms.quantile_intervals import quantile_intervals
 from reticent.mechanisms.recursive_quantiles import recursive_quantiles_each
 from reticent.mechanisms.single_quantile import independent_quantiles_each
+from reticent.releases.filling import check_fill, number_reading
 from reticent.releases.statistic import Run
 from reticent.results.release import Coverage
 from reticent.tables.column import Column
@@ -95,15 +95,16 @@ class QuantileSettings:
             )
         if not isinstance(smoothing, bool):
             raise WrongType(f"smoothing must be True or False, not {smoothing!r}")
+        ends = None if bounds is None else check_bounds(bounds)
         settings = cls(
             tuple(check_probability("each level in probs", level) for level in levels),
-            None if bounds is None else check_bounds(bounds),
+            ends,
             None if step is None else check_positive("step", step),
             check_choice("method", method, get_args(Method)),
             None if confidence is None else check_probability("confidence", confidence),
             smoothing,
             None if bins is None else check_whole("bins", bins, most=MOST_BINS),
-            None if fill is None else check_number("fill", fill),
+            check_fill(fill, ends or (-UNBOUNDED, UNBOUNDED)),
         )
         settings._check_method()
         return settings
@@ -133,10 +134,8 @@ class QuantileSettings:
 
     def reading(self, neighbours: Neighbours) -> Reading:
         self.check_neighbours(neighbours)
-        if neighbours == "add-remove":
-            return Reading("number")
-        default = self.bounds[0] if self.bounds else 0.0
-        return Reading("number", fill=default if self.fill is None else self.fill)
+        reading = number_reading(self.fill, self.bounds[0] if self.bounds else 0.0, neighbours)
+        return reading if self.method == "histogram" else replace(reading, levels=self.probs)
 
     def expected_noise(self, budget: Budget, neighbours: Neighbours) -> str:
         self.check_neighbours(neighbours)

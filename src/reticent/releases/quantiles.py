@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from reticent.core.budget import Budget, Neighbours
-from reticent.releases.quantile_settings import Method, QuantileSettings
+from reticent.releases.quantile_settings import QuantileSettings
 from reticent.releases.spending import release
 from reticent.releases.statistic import Released, Run, Statistic
 from reticent.results.encoding import encode_fields
@@ -94,8 +94,8 @@ def quantiles(
     step: float | None = None,
     epsilon: float | None = None,
     rho: float | None = None,
-    neighbours: Neighbours = "add-remove",
-    method: Method = "auto",
+    neighbours: str = "add-remove",
+    method: str = "auto",
     confidence: float | None = None,
     smoothing: bool = True,
     bins: int | None = None,
@@ -117,8 +117,8 @@ def quantiles(
         confidence: If given, half the budget buys an interval for each population quantile.
         smoothing: Spread ties so that a quantile can fall on them. Turn it off only for study.
         bins: The number of bins of method "histogram"; by default 200.
-        fill: What a missing value becomes under replace; by default the lower bound, or 0.
-            Under add-remove, missing values are dropped.
+        fill: What missing values become. By default they are dropped; under replace they become
+            the lower bound, or 0 without bounds.
         ledger: The ledger to charge.
         seed: Makes the result repeatable and NOT private.
 
@@ -148,8 +148,8 @@ def median(
     step: float | None = None,
     epsilon: float | None = None,
     rho: float | None = None,
-    neighbours: Neighbours = "add-remove",
-    method: Method = "auto",
+    neighbours: str = "add-remove",
+    method: str = "auto",
     confidence: float | None = None,
     fill: float | None = None,
     ledger: "Ledger | None" = None,
