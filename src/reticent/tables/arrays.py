@@ -25,12 +25,24 @@ def as_floats(values: object) -> Floats:
 
 def as_column(values: object, reading: Reading) -> ArrayColumn:
     """The records of `values`, with missing ones dropped or filled."""
-    numbers = read_cells(unwrap(values), reading)
-    if has_missing(numbers):
-        missing = np.isnan(numbers)
-        fill = reading.fill
-        numbers = numbers[~missing] if fill is None else np.where(missing, fill, numbers)
-    return ArrayColumn(numbers)
+    stored = unwrap(values)
+    numbers = read_cells(stored, reading)
+    # Polars hands out its own memory read-only.
+    is_shared = isinstance(stored, np.ndarray) and np.may_share_memory(numbers, stored)
+    owned = numbers.flags.writeable and not is_shared
+    if not has_missing(numbers):
+        return ArrayColumn(numbers, owned=owned)
+    if reading.fill is None and not owned:
+        return ArrayColumn(numbers[~np.isnan(numbers)], owned=True)
+    numbers = numbers if owned else numbers.copy()
+    missing = np.isnan(numbers)
+    if reading.fill is not None:
+        numbers[missing] = reading.fill
+        return ArrayColumn(numbers, owned=True)
+    # The last records move into the holes, so that no second copy is made.
+    size = len(numbers) - np.count_nonzero(missing)
+    numbers[:size][missing[:size]] = numbers[size:][~missing[size:]]
+    return ArrayColumn(numbers[:size], owned=True)
 
 
 def has_missing(numbers: Floats) -> bool:

@@ -19,15 +19,19 @@ def ranks_in(starts: Ints, stops: Ints) -> Ints:
 
 
 class ArrayColumn:
-    """One value a record. The array is never changed, and is sorted only if ranks are needed."""
+    """One value a record. The array is sorted only if ranks are needed: in place, if `owned`."""
 
-    def __init__(self, values: Floats, *, is_sorted: bool = False) -> None:
-        self._values, self._is_sorted = values, is_sorted
+    def __init__(self, values: Floats, *, is_sorted: bool = False, owned: bool = False) -> None:
+        self._values, self._is_sorted, self._owned = values, is_sorted, owned
         self.size = len(values)
 
     @cached_property
     def _sorted(self) -> Floats:
-        return self._values if self._is_sorted else np.sort(self._values)
+        if self._is_sorted:
+            return self._values
+        values = self._values if self._owned else self._values.copy()
+        values.sort()
+        return values
 
     def count_below(self, edges: Floats) -> Ints:
         return self._sorted.searchsorted(edges)

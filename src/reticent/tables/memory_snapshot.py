@@ -2,7 +2,6 @@
 
 import operator
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -16,30 +15,11 @@ from reticent.tables.coded_keys import CodedKeys, person_codes
 from reticent.tables.column import Column
 from reticent.tables.memory_column import ArrayColumn, CountedColumn
 from reticent.tables.needs import MOST_PEOPLE_IN_A_ROW, Need, form_of
+from reticent.tables.partition import Partition
 from reticent.tables.table import Filter, Key, Request, Unit
 
 _COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _MOST_TABULATED = 1 << 22  # combinations of keys that are looked up directly, not searched for
-
-
-class _Partition:
-    """The rows of each of `count` groups. A row whose number is `count` is in none."""
-
-    def __init__(self, numbers: NDArray[np.integer], count: int) -> None:
-        self._numbers, self._count = numbers, count
-
-    @cached_property
-    def _packed(self) -> Ints:
-        # Sorting group and row as one integer is several times quicker than an argsort.
-        packed = np.left_shift(self._numbers, 32, dtype=np.int64)
-        packed += np.arange(len(packed), dtype=np.uint32)
-        packed.sort()
-        return packed
-
-    def __iter__(self) -> Iterator[Ints]:
-        ends = self._packed.searchsorted(np.arange(self._count + 1) << 32).tolist()
-        for group in range(self._count):
-            yield self._packed[ends[group] : ends[group + 1]] & 0xFFFFFFFF
 
 
 class MemorySnapshot:
@@ -55,7 +35,7 @@ class MemorySnapshot:
     ) -> None:
         self._cells, self._height, self._decimal = cells, height, decimal
         self._coded: dict[str, CodedKeys] = {}
-        self._last: tuple[object, _Partition] | None = None
+        self._last: tuple[object, Partition] | None = None
         self._people: Ints | None = None
         self._counts: Ints | None = None
         self._kept: Flags | None = None
@@ -69,15 +49,26 @@ class MemorySnapshot:
             self._counts = counts.astype(np.int64)
 
     def groups(self, request: Request, keys: Sequence[Key]) -> Iterator[Column]:
-        values = self._values(request)
+        values, counts = self._values(request), self._counts
+        groups: Sequence[Flags | slice]
+        if request.by:
+            partition = self._partition(request, keys)
+            groups, counts = partition.groups, None if counts is None else partition.arrange(counts)
+            values = values if request.column is None else partition.arrange(values)
+        else:
+            passing = self._passing(request.where)
+            groups = [slice(None) if passing is None else passing] * len(keys)
         incomplete = request.column is not None and has_missing(values)
-        for rows in self._rows(request, keys):
-            chosen = values[rows]
-            counts = None if self._counts is None else self._counts[rows]
+        for rows in groups:
+            chosen, weights = values[rows], None if counts is None else counts[rows]
             if incomplete:
                 present = ~np.isnan(chosen)
-                chosen, counts = chosen[present], None if counts is None else counts[present]
-            yield ArrayColumn(chosen) if counts is None else CountedColumn(chosen, counts)
+                chosen, weights = chosen[present], None if weights is None else weights[present]
+            if weights is None:
+                is_copy = bool(request.by) or chosen.flags.owndata
+                yield ArrayColumn(chosen, is_sorted=request.column is None, owned=is_copy)
+            else:
+                yield CountedColumn(chosen, weights)
 
     def people_per_key(self, request: Request) -> Mapping[Key, int]:
         merged = [self._keys(name).merged() for name in request.by]
@@ -106,18 +97,15 @@ class MemorySnapshot:
             return np.where(np.isnan(values), reading.fill, values)
         return values
 
-    def _rows(self, request: Request, keys: Sequence[Key]) -> Iterator[Ints | Flags | slice]:
-        """Each group's rows. Statistics that follow each other often share their groups."""
-        if not request.by:
-            passing = self._passing(request.where)
-            return iter([slice(None) if passing is None else passing] * len(keys))
+    def _partition(self, request: Request, keys: Sequence[Key]) -> Partition:
+        """The last one is kept, since statistics that follow each other often share their groups."""
         question = request.by, request.where, list(keys)
         if self._last is None or self._last[0] != question:
             numbers = self._group_numbers(request.by, keys)
             if (passing := self._passing(request.where)) is not None:
                 numbers = np.where(passing, numbers, len(keys))
-            self._last = question, _Partition(numbers, len(keys))
-        return iter(self._last[1])
+            self._last = question, Partition(numbers, len(keys))
+        return self._last[1]
 
     def _group_numbers(self, by: Sequence[str], keys: Sequence[Key]) -> NDArray[np.integer]:
         """Each row's place in `keys`, or `len(keys)`, found one column of the key at a time."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, TypeAlias
 
 from reticent.noise.source import Randomness
@@ -26,6 +26,8 @@ class Reading:
     categories: tuple[str, ...] = ()
     fill: float | None = None
     """The number for a missing cell. With None the record is dropped."""
+    levels: tuple[float, ...] = field(default=(), compare=False)
+    """A hint that changes no answer: ranks will be asked for near these quantile levels."""
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 import os
 from uuid import uuid4
 
-import duckdb
 import polars as pl
 import pytest
 
@@ -90,12 +89,6 @@ def in_parquet(tmp_path):
 @pytest.fixture
 def in_duckdb(in_parquet):
     return lambda frame: Source(path=in_parquet(frame), engine="duckdb")
-
-
-@pytest.fixture
-def in_relation(in_parquet):
-    with duckdb.connect() as connection:
-        yield lambda frame: connection.read_parquet(str(in_parquet(frame)))
 
 
 @pytest.fixture

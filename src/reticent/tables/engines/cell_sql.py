@@ -17,9 +17,10 @@ LONGEST_NUMBER = 5000
 _FLOATS = ("float32", "float64")
 _SPACES = f"[{cells.SPACES}]+"
 _ASCII = "[ -~]*"
+_BARE_KEY = "[^ .,']*"
 _WHOLE = "-?[0-9]+"
 _PLAIN_DECIMAL = "-?[0-9]{1,99}(?:[.][0-9]{1,99})?"
-_NUMBER = cells.number_pattern().removeprefix("^").removesuffix("$")
+_NUMBER = cells.number_pattern()[1:-1]  # without its anchors
 # Engines differ on letter case, so the capitals that matter here are listed. One is the kelvin.
 _LETTERS = sorted({*filter(str.isalpha, "".join((_NUMBER, *cells.TRUE, *cells.FALSE)))})
 _LOWER_CASE = {letter.upper(): letter for letter in (*"abcdefghijklmnopqrstuvwxyz", *_LETTERS)}
@@ -41,14 +42,12 @@ class CellSql:
             self._text = engine.substitute(self._text, "(?: 00:00:00)?(?:[-+][0-9:]{2,5})?$", "")
 
     def number(self) -> str:
-        """A float that is not NaN."""
+        """A float. Here alone a missing cell may also be NaN: a bare column is quicker to scan."""
         engine, text = self._engine, self._text
         if self._kind == "boolean":
             return f"CAST(CAST({self._column} AS INTEGER) AS {engine.double})"
-        if self._kind == "integer":
+        if self._kind in ("integer", *_FLOATS):
             return f"CAST({self._column} AS {engine.double})"
-        if self._kind in _FLOATS:
-            return f"NULLIF(CAST({self._column} AS {engine.double}), {engine.number(np.nan)})"
         tidy = self._tidy(cells.PLAIN_FORMS)
         bare = engine.substitute(engine.substitute(tidy, _CURRENCY_LETTERS, ""), "[(]", "-")
         words = {"true": 1, "false": 0, "[+]?inf(?:inity)?": np.inf, "-inf(?:inity)?": -np.inf}
@@ -68,6 +67,8 @@ class CellSql:
         engine = self._engine
         yes, no = engine.number(1), engine.number(0)
         numeric = f"CASE {self.number()} WHEN 1 THEN {yes} WHEN 0 THEN {no} END"
+        if self._kind in _FLOATS:
+            return f"CASE WHEN {engine.is_number(self.number())} THEN {numeric} END"
         if self._kind != "text":
             return numeric
         word = self._tidy({})
@@ -80,7 +81,7 @@ class CellSql:
         """The float 0."""
         present = f"{self._column} IS NOT NULL"
         if self._kind in _FLOATS:
-            present = f"{self.number()} IS NOT NULL"
+            present = self._engine.is_number(self.number())
         elif self._kind in ("text", "decimal"):
             present = f"NOT {self._engine.matches(self._tidy({}), _any_of(cells.MISSING))}"
         return f"CASE WHEN {present} THEN {self._engine.number(0)} END"
@@ -91,10 +92,10 @@ class CellSql:
         if self._kind in _FLOATS:
             number = self.number()
             return (
-                f"CASE WHEN ABS({number}) >= {engine.number(2.0**63)} THEN {text} "
+                f"CASE WHEN NOT ({engine.is_number(number)}) THEN NULL "
+                f"WHEN ABS({number}) >= {engine.number(2.0**63)} THEN {text} "
                 f"WHEN {number} = FLOOR({number}) "
-                f"THEN {engine.as_text(f'CAST({number} AS BIGINT)')} "
-                f"WHEN {number} IS NOT NULL THEN {text} END"
+                f"THEN {engine.as_text(f'CAST({number} AS BIGINT)')} ELSE {text} END"
             )
         if self._kind == "decimal":
             return (
@@ -133,12 +134,13 @@ class CellSql:
 
     def _folded(self, text: str) -> str:
         engine, word = self._engine, f"LOWER(TRIM({text}))"
-        whole = cells.WHOLE_WITH_ZEROS.removeprefix("^").removesuffix("$")
+        whole = f"{cells.WHOLE_WITH_ZEROS[1:-1]}|{cells.WHOLE_WITH_MARKS[1:-1]}"
+        digits = engine.substitute(word, "[, ']|[.]0+$", "")
+        single_spaced = engine.substitute(word, " +", " ")
         return (
             f"CASE WHEN {word} IN ({', '.join(map(engine.text, cells.MISSING_KEYS))}) THEN NULL "
-            f"WHEN {engine.matches(word, '[^ .]*')} THEN {word} "
-            f"WHEN {engine.matches(word, whole)} THEN {engine.substitute(word, '[.]0+$', '')} "
-            f"ELSE {engine.substitute(word, ' +', ' ')} END"
+            f"WHEN {engine.matches(word, _BARE_KEY)} THEN {word} "
+            f"WHEN {engine.matches(single_spaced, whole)} THEN {digits} ELSE {single_spaced} END"
         )
 
     def _tidy(self, forms: dict[str, str]) -> str:
@@ -149,7 +151,8 @@ class CellSql:
 def people_in(engine: Engine, number: str) -> str:
     """A count column's cell: 0 unless it is a whole number of at least 1, and clamped."""
     return (
-        f"CASE WHEN {number} >= {engine.number(2.0**53)} THEN {MOST_PEOPLE_IN_A_ROW} "
+        f"CASE WHEN NOT ({engine.is_number(number)}) THEN 0 "
+        f"WHEN {number} >= {engine.number(2.0**53)} THEN {MOST_PEOPLE_IN_A_ROW} "
         f"WHEN {number} < 1 THEN 0 WHEN {number} = FLOOR({number}) "
         f"THEN LEAST(CAST({number} AS BIGINT), {MOST_PEOPLE_IN_A_ROW}) ELSE 0 END"
     )

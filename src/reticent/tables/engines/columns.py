@@ -5,7 +5,7 @@ much the same questions, so a pass for one also answers for those that follow it
 This changes what is fetched and when, never an answer.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -22,14 +22,14 @@ _SMALL_GROUP = 2 * MOST_FETCHED  # no more than a few windows, so it is fetched 
 _CHANGED = "the table changed while it was being read; try again, or release from a copy of it"
 
 
-def engine_columns(records: Records, count: int) -> Iterator[Column]:
-    """The columns of groups 0 to count - 1."""
-    sizes = records.sizes()
-    batch, load = _Batch(records), 0
+def engine_columns(records: Records, count: int, levels: Sequence[float]) -> Iterator[Column]:
+    """The columns of groups 0 to count - 1, whose ranks may be wanted near some levels."""
+    batch, load = _Batch(records, levels), 0
+    sizes = batch.outline_alone() if count == 1 and levels else records.sizes()
     batch_of = {}
     for group in sorted(sizes):
         if load > _BATCH_ROWS:
-            batch, load = _Batch(records), 0
+            batch, load = _Batch(records, levels), 0
         batch.sizes[group], batch_of[group] = sizes[group], batch
         load += min(sizes[group], _SMALL_GROUP)
     for group in range(count):
@@ -39,13 +39,18 @@ def engine_columns(records: Records, count: int) -> Iterator[Column]:
 class _Batch:
     """Consecutive groups, none of them empty, and what has been fetched of them."""
 
-    def __init__(self, records: Records) -> None:
+    def __init__(self, records: Records, levels: Sequence[float]) -> None:
         self.sizes: dict[int, int] = {}
-        self._records = records
+        self._records, self._levels = records, np.array(levels, dtype=np.float64)
         self._pieces: dict[int, Pieces] = {}
         self._below: dict[int, tuple[Floats, Ints]] = {}
         self._cell_counts: dict[EvenCells, dict[int, tuple[Ints, Ints]]] = {}
         self._cell_sums: dict[EvenCells, dict[int, int]] = {}
+
+    def outline_alone(self) -> dict[int, int]:
+        """The size of group 0, from its outline, which saves a pass."""
+        self._pieces = {group: Pieces(*found) for group, found in self._records.coarse([0]).items()}
+        return {group: pieces.size for group, pieces in self._pieces.items()}
 
     def order_statistics(self, group: int, starts: Ints, stops: Ints) -> Floats:
         if not self._pieces:
@@ -107,14 +112,20 @@ class _Batch:
     def _likely_windows(
         self, group: int, starts: Ints, stops: Ints
     ) -> dict[int, tuple[Ints, Ints]]:
-        """Windows at the same levels in each group, widened: later ones tend to lie close by."""
+        """The windows asked for, and those likely to follow, in this group and the next.
+
+        They are widened to three times their size, since later ones tend to lie close by.
+        """
         widths = stops - starts
-        levels = (starts + widths / 2) / self.sizes[group]
+        levels = np.append((starts + widths / 2) / self.sizes[group], self._levels)
+        widths = np.append(widths, np.full(len(self._levels), widths.max()))
+        reaches = 3 * widths // 2 + 2
         windows = {}
-        for other in self._from(group, 3 * int(widths.sum())):
+        for other in self._from(group, 2 * int(reaches.sum())):
             centres = (levels * self.sizes[other]).astype(np.int64)
-            windows[other] = centres - 3 * widths // 2, centres + 3 * widths // 2
-        windows[group] = starts - widths, stops + widths
+            windows[other] = centres - reaches, centres + reaches
+        lows, highs = windows[group]
+        windows[group] = np.append(lows, starts), np.append(highs, stops)
         return windows
 
     def _fetch_windows(self, windows: dict[int, tuple[Ints, Ints]]) -> None:

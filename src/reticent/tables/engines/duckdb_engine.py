@@ -1,7 +1,7 @@
 """DuckDB: a Parquet file, a table of a database file, or a caller's relation."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -70,19 +70,31 @@ class DuckDB(Engine):
             self._check_unchanged()
 
     @contextmanager
-    def frozen(self, query: str, *, is_capped: bool, is_parsed: bool) -> Iterator[str]:
-        copy = scratch_name()
+    def frozen(self, query: str, used: Collection[int], *, is_capped: bool) -> Iterator[str]:
+        plain, capped = scratch_name(), scratch_name()
         try:
-            if self.is_stable and not is_capped:  # parsing again costs less than a copy's memory
-                yield f"({query})"
-            else:
-                with self.explaining():
-                    self._run(f"CREATE TEMPORARY TABLE {copy} AS {query}")
-                yield copy
+            with self.explaining():
+                if not self.is_stable:
+                    query = f"WITH {self._view} AS ({self._copy(plain, used)}) {query}"
+                if is_capped:
+                    self._run(f"CREATE TEMPORARY TABLE {capped} AS {query}")
+            yield capped if is_capped else f"({query})"
         finally:
             with suppress(UnreadableData), self.explaining():
-                self._run(f"DROP TABLE IF EXISTS {copy}")
+                for table in (plain, capped):
+                    self._run(f"DROP TABLE IF EXISTS {table}")
                 self._run(f"DROP VIEW IF EXISTS {self._view}")
+
+    def _copy(self, copy: str, used: Collection[int]) -> str:
+        """Copy some columns as they are, and return a query with them in their old places.
+
+        Nothing is computed on the way: a caller's relation may read Parquet without `can_have_nan`.
+        """
+        names = positions(len(self.columns))
+        kept = ", ".join(["0 AS nothing", *(names[place] for place in used)])
+        self._run(f"CREATE TEMPORARY TABLE {copy} AS SELECT {kept} FROM {self.relation}")
+        padded = (name if i in used else f"NULL AS {name}" for i, name in enumerate(names))
+        return f"SELECT {', '.join(padded)} FROM {copy}"
 
     @staticmethod
     def _cause(error: Exception) -> str | None:
@@ -152,7 +164,12 @@ def parquet_file(path: Path) -> Iterator[Engine]:
     patterns = [re.sub(r"[*?\[]", r"[\g<0>]", str(file.resolve())) for file in files]
     with private_connection() as connection:
         try:
-            table = connection.read_parquet(patterns, hive_partitioning=path.is_dir())
+            # Most writers leave NaN out of a file's statistics. Unless told so, DuckDB concludes
+            # that there is none, and drops every test for it.
+            table = connection.sql(
+                f"FROM read_parquet([{', '.join(map(constant, patterns))}], can_have_nan = true, "
+                f"hive_partitioning = {path.is_dir()})"
+            )
         except import_extra("duckdb", "duckdb").Error:
             raise UnreadableData(f"{path} is not a whole Parquet file; is it truncated?") from None
         yield DuckDB(table, check_unchanged)

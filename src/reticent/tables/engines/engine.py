@@ -5,7 +5,7 @@ is quoted, and every other text is spelt in hexadecimal.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from importlib import import_module
 from types import ModuleType
@@ -101,12 +101,12 @@ class Engine(ABC):
 
     @abstractmethod
     def frozen(
-        self, query: str, *, is_capped: bool, is_parsed: bool
+        self, query: str, used: Collection[int], *, is_capped: bool
     ) -> AbstractContextManager[str]:
         """A relation that has the query's rows, and the same ones on every pass.
 
-        It is a temporary table, unless the table is stable and a copy would not pay. Capping
-        people's rows and parsing text are what make a query slow to run again.
+        The query reads the `used` columns. A stable table is copied only if that saves time, as
+        it does when people's rows are capped.
         """
 
     @abstractmethod
@@ -145,6 +145,10 @@ class Engine(ABC):
         """The float nearest to a plain decimal such as `-1.5e3`, infinite if it is too large."""
         return f"CAST({text} AS {self.double})"
 
+    def is_number(self, value: str) -> str:
+        """Whether a float is not NaN; null if it is null."""
+        return f"NOT isnan({value})"
+
     def number(self, value: float) -> str:
         """A float, exactly."""
         return f"CAST('{_spelt(float(value))}' AS {self.double})"
@@ -170,20 +174,19 @@ class Engine(ABC):
     def with_buckets(self, rows: str, edges: Floats) -> str:
         """The rows `r`, with a `cell`: the number of some increasing edges at or below `v`.
 
-        It is a binary search, one query a level. The padding, NaN, is above every value in SQL.
+        It is a binary search, with one small join a level. The padding, NaN, is above every value.
         """
-        depth = len(edges).bit_length()
+        depth, known = len(edges).bit_length(), "0"
         padded = np.append(edges, np.full(2**depth - 1 - len(edges), np.nan))
         for level in range(depth):
-            stride, known = 2 ** (depth - level), f"b{level - 1}" if level else "0"
-            edge = self._item(comma_list(padded[stride // 2 - 1 :: stride]), known)
-            step = f"2 * {known} + CAST({edge} <= v AS INTEGER)"
-            rows = f"(SELECT r.*, {step} AS b{level} FROM {rows}) r"
-        return f"SELECT r.*, b{depth - 1} AS cell FROM {rows}"
-
-    def _item(self, floats: str, index: str) -> str:
-        """The item, counted from 0, of a comma-separated list."""
-        return f"(CAST('[{floats}]' AS {self.double}[]))[{index} + 1]"
+            stride = 2 ** (depth - level)
+            nodes = self.inline(node=np.arange(2**level), edge=padded[stride // 2 - 1 :: stride])
+            rows = (
+                f"(SELECT r.*, 2 * node + CAST(edge <= v AS INTEGER) AS b{level} "
+                f"FROM {rows} LEFT JOIN ({nodes}) e ON node = {known}) r"
+            )
+            known = f"b{level}"
+        return f"SELECT r.*, {known} AS cell FROM {rows}"
 
 
 def comma_list(values: NDArray[Any]) -> str:

@@ -1,6 +1,6 @@
 """PostgreSQL, in one transaction that sees one snapshot and is then rolled back."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -69,7 +69,8 @@ class Postgres(Engine):
         ]
 
     @contextmanager
-    def frozen(self, query: str, *, is_capped: bool, is_parsed: bool) -> Iterator[str]:
+    def frozen(self, query: str, used: Collection[int], *, is_capped: bool) -> Iterator[str]:
+        is_parsed = any(self.columns[place][1] in ("text", "decimal") for place in used)
         with self.explaining():
             (may_copy,) = self._connection.execute(
                 "SELECT current_setting('transaction_read_only') = 'off' "
@@ -98,6 +99,8 @@ class Postgres(Engine):
         state = error.sqlstate
         if state is None or state.startswith(("08", "57P")):
             return "the connection was lost; try again"
+        if state == "22P05":
+            return "a key has a character that the database's encoding lacks; leave that key out"
         if state.startswith(_STATES_WITHOUT_CELLS):
             return first_line(error)
         return f"reading the table failed ({type(error).__name__}); select from it to see why"
@@ -121,6 +124,9 @@ class Postgres(Engine):
     def fold(self, text: str) -> str:
         folded = f'LOWER({text} COLLATE "default")'
         return self.as_text(f"normalize({folded}, NFC)" if self._is_unicode else folded)
+
+    def is_number(self, value: str) -> str:
+        return f"{value} <> {self.number(np.nan)}"
 
     def parse_double(self, text: str) -> str:
         # A cast fails on what is out of range, so the ends of the range are tested as decimals.

@@ -109,7 +109,7 @@ class Records:
     def _coarse_cell(self) -> str:
         number = self._engine.number
         log = f"FLOOR((LN(ABS(v)) + {number(_LOG_SHIFT)}) * {_CELLS_PER_LOG})"
-        size = f"CASE WHEN ABS(v) = {number(np.inf)} THEN {_INFINITE_CELL} ELSE {log} END"
+        size = f"CASE WHEN ABS(v) >= {number(np.inf)} THEN {_INFINITE_CELL} ELSE {log} END"
         return f"CAST(CASE WHEN v > 0 THEN {size} WHEN v < 0 THEN -({size}) ELSE 0 END AS BIGINT)"
 
     def _even_cell(self, cells: EvenCells) -> str:

@@ -38,9 +38,8 @@ def engine_snapshot(
     if unit.person is not None:
         query = _capped(engine, query, list(names.values()), unit.max_rows, randomness)
     if unit.count_column is not None:
-        query = f"SELECT r.*, {people_in(engine, 'tally')} AS w FROM ({query}) r WHERE tally >= 1"
-    is_text = any(engine.columns[place][1] in ("text", "decimal") for place in places.values())
-    with engine.frozen(query, is_capped=unit.person is not None, is_parsed=is_text) as relation:
+        query = f"SELECT r.*, {people_in(engine, 'tally')} AS w FROM ({query}) r"
+    with engine.frozen(query, set(places.values()), is_capped=unit.person is not None) as relation:
         yield EngineSnapshot(engine, relation, names, readers, unit)
 
 
@@ -112,23 +111,27 @@ class EngineSnapshot:
             if request.reading.kind == "category":
                 rows, value = self._with_categories(rows, value, request.reading.categories)
             if request.reading.fill is not None:
-                value = f"COALESCE({value}, {engine.number(request.reading.fill)})"
+                fill = engine.number(request.reading.fill)
+                value = f"CASE WHEN {engine.is_number(value)} THEN {value} ELSE {fill} END"
         counted = self._unit.count_column is not None
         query = (
             f"SELECT {group} AS g, {value} AS v{', w' if counted else ''} FROM {rows} "
-            f"WHERE {self._passing([value], request.where)}"
+            f"WHERE {self._passing([engine.is_number(value)], request.where)}"
         )
-        return engine_columns(Records(engine, query, counted=counted), len(keys))
+        return engine_columns(
+            Records(engine, query, counted=counted), len(keys), request.reading.levels
+        )
 
     def people_per_key(self, request: Request) -> Mapping[Key, int]:
         parts = [self._names[name, "key"] for name in request.by]
         people = "COUNT(*)" if self._unit.person is None else "COUNT(DISTINCT person)"
         if self._unit.count_column is not None:
             people = "CAST(SUM(w) AS BIGINT)"
+        present = [f"{part} IS NOT NULL" for part in parts]
         listed = ", ".join(f"{part} AS k{i}" for i, part in enumerate(parts))
         *keys, counts = self.engine.fetch(
             f"SELECT {listed}, {people} FROM {self._rows} "
-            f"WHERE {self._passing(parts, request.where)} GROUP BY {', '.join(parts)}"
+            f"WHERE {self._passing(present, request.where)} GROUP BY {', '.join(parts)}"
         )
         return dict(sorted(zip(zip(*keys, strict=True), counts.tolist(), strict=True)))
 
@@ -156,12 +159,13 @@ class EngineSnapshot:
         return rows, f"CASE WHEN {key} IS NOT NULL THEN {value} END"
 
     def _passing(self, present: Sequence[str], where: Sequence[Filter]) -> str:
-        tests = [f"{value} IS NOT NULL" for value in present]
+        tests = list(present)
         if self._unit.count_column is not None:
             tests.append("w > 0")
         for test in where:
             cell, operator = self._names[test.column, form_of(test)], _OPERATORS[test.comparison]
             if not isinstance(test.operand, tuple):
+                tests.append(self.engine.is_number(cell))
                 tests.append(f"{cell} {operator} {self.engine.number(test.operand)}")
             else:
                 # No key is empty, so the empty text changes nothing but spares an empty list.

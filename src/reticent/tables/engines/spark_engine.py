@@ -2,12 +2,11 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from reticent.core.errors import UnreadableData
@@ -50,7 +49,7 @@ class Spark(Engine):
         return [column.to_numpy() for column in self._session.sql(query).toArrow().columns]
 
     @contextmanager
-    def frozen(self, query: str, *, is_capped: bool, is_parsed: bool) -> Iterator[str]:
+    def frozen(self, query: str, used: Collection[int], *, is_capped: bool) -> Iterator[str]:
         copy = scratch_name()
         try:
             with self.explaining():
@@ -93,9 +92,6 @@ class Spark(Engine):
 
     def fold(self, text: str) -> str:
         return f"LOWER({text})"
-
-    def _item(self, floats: str, index: str) -> str:
-        return f"CAST(split('{floats}', ',') AS ARRAY<DOUBLE>)[{index}]"
 
     def _unpacked(self, lists: Mapping[str, str]) -> str:
         arrays = ", ".join(f"split('{items}', ',')" for items in lists.values())

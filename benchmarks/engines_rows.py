@@ -1,0 +1,85 @@
+"""How many rows leave an engine for private quartiles, at 1e6 and 1e7 rows.
+
+PostgreSQL and Spark are measured too under `.ci/engines VENV python benchmarks/engines_rows.py`.
+"""
+
+import os
+import time
+from contextlib import contextmanager
+from uuid import uuid4
+
+import duckdb
+from measuring import report
+
+from reticent.core.budget import check_budget
+from reticent.noise.source import Randomness
+from reticent.releases.quantiles import QuantilesStatistic
+from reticent.releases.statistic import Run
+from reticent.results.release import Guarantee
+from reticent.tables.opening import open_table
+from reticent.tables.sources import Source
+from reticent.tables.table import Request, Unit
+
+SIZES = (1_000_000, 10_000_000)
+LOGNORMAL = "exp(10 + sqrt(-2 * ln(1 - random())) * cos(2 * pi() * random()))"
+POSTGRES = os.environ.get("RETICENT_TEST_POSTGRES")
+
+
+@contextmanager
+def in_duckdb(size):
+    with duckdb.connect() as connection:
+        yield connection.sql(f"SELECT {LOGNORMAL} AS pay FROM range({size})")
+
+
+@contextmanager
+def in_postgres(size):
+    import psycopg
+
+    name = f"pay_{uuid4().hex}"
+    with psycopg.connect(POSTGRES, autocommit=True) as connection:
+        rows = f"SELECT {LOGNORMAL} AS pay FROM generate_series(1, {size})"
+        connection.execute(f"CREATE UNLOGGED TABLE {name} AS {rows}; ANALYZE {name}")
+        try:
+            yield Source(url=POSTGRES, table=name)
+        finally:
+            connection.execute(f"DROP TABLE {name}")
+
+
+@contextmanager
+def in_spark(size):
+    from pyspark.sql import SparkSession
+
+    builder = SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false")
+    builder = builder.config("spark.ui.showConsoleProgress", "false")
+    with builder.config("spark.sql.shuffle.partitions", "2").getOrCreate() as session:
+        yield session.range(size).selectExpr(f"{LOGNORMAL} AS pay")
+
+
+def cost_of_quartiles(data):
+    statistic = QuantilesStatistic(probs=[0.25, 0.5, 0.75], bounds=(0, 1e7))
+    guarantee = Guarantee(epsilon=1.0, rho=None, neighbours="add-remove", seeded=False)
+    run = Run(check_budget(1.0, None), "add-remove", Randomness(), guarantee)
+    request = Request("pay", statistic.reading("add-remove"))
+    start = time.perf_counter()
+    with open_table(data).snapshot([request], Unit(), run.randomness) as snapshot:
+        statistic.measure(next(snapshot.groups(request, [()])), run)
+        return snapshot.engine.rows_fetched, snapshot.engine.passes, time.perf_counter() - start
+
+
+def main():
+    engines = {"DuckDB": in_duckdb}
+    if POSTGRES:
+        engines |= {"PostgreSQL": in_postgres, "Spark": in_spark}
+    for name, store in engines.items():
+        fetched = []
+        for size in SIZES:
+            with store(size) as data:
+                rows, passes, seconds = cost_of_quartiles(data)
+            detail = f"{passes} passes, {seconds:.1f} s"
+            report(f"{name}: rows fetched of {size:,}", rows, detail=detail)
+            fetched.append(rows)
+        report(f"{name}: growth for 10 times the rows", fetched[1] / fetched[0], at_most=1.25)
+
+
+if __name__ == "__main__":
+    main()
