@@ -26,7 +26,7 @@ minor = (people["xage"] < 18).filter(~trained).alias("being a minor")
 print(rt.audit(minor, {"the score": score}).verdict, end="\n\n")
 
 # A real release has no seed. This one makes the figures below repeat.
-safe = rt.sanitize(minor, {"the score": score}, min_error=0.3, seed=0)
+safe = rt.sanitize(minor, {"the score": score}, min_error=0.35, seed=0)
 print(safe.audit.verdict, end="\n\n")
 
 high = outcome > np.median(outcome)

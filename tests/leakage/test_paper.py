@@ -63,6 +63,14 @@ def test_estimator_learns_an_interaction_of_two_columns():
     assert leakage.neural_mmse(values.prod(axis=1) > 0, values).value < 0.3
 
 
+@pytest.mark.parametrize("n", [700, 1000, 50_000])
+def test_estimator_never_loses_to_a_constant_on_a_rare_class_with_heavy_tails(n):
+    rng = np.random.default_rng(n)
+    for _ in range(4):
+        secret = np.where(np.arange(n) < 2, 1, -1)
+        assert leakage.neural_mmse(secret, secret + rng.standard_cauchy(n)).value <= secret.var()
+
+
 def test_a_wide_network_memorises(noisy):
     secret, values = (column[:200] for column in noisy)
     assert leakage.neural_mmse(secret, values, width=400).value < 1e-12

@@ -52,5 +52,7 @@ def test_clipped_ends_and_strata_are_free_of_their_neighbours():
     signs = np.repeat([-1, 1, -1], 10)
     clipped = read_sample(signs, np.repeat([0.0, 0.001, 0.002], 10))
     assert chain.slope_limited_risk(SortedColumn.of(clipped), 1.0) == 0
+    with_blanks = read_sample([*signs, 1], [*np.repeat([5.0, 5.001, 5.002], 10), np.nan])
+    assert chain.slope_limited_risk(SortedColumn.of(with_blanks), 1.0) == 0
     stratified = read_sample(signs, np.zeros(30), side=signs)
     assert chain.slope_limited_risk(SortedColumn.of(stratified), 1.0) == 0

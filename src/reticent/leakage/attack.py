@@ -58,7 +58,8 @@ def attack_ceilings(secret: Secret, view: View, delta: float, rng: np.random.Gen
     ]
     # Tossing a coin is an attack too. With more labels than two, there may be some unseen.
     coin = secret.largest_risks if secret.binary or isinstance(secret, NumberSecret) else 1.0
-    return np.array([secret.scale, 1.0]) * np.minimum(ceilings, coin)
+    squared, error = np.minimum(ceilings, coin)
+    return np.array([secret.scale * squared, error])
 
 
 def fit_attacker(view: View, rows: Ints, targets: Floats, rng: np.random.Generator) -> Model:
@@ -164,7 +165,7 @@ def _table_keys(view: View, rows: Ints) -> Iterator[Callable[[Ints], Ints]]:
 
         sizes = (2, 8, 32, 256, 2048) if stratified else (256, 2048)
         yield from (binned(bins) for bins in sizes if 2 * bins <= len(rows))
-    if (cells := view.cells) is not None:
+    if (cells := view.cells) is not None and np.bincount(cells[rows]).max() > 1:
         yield lambda at: cells[at]
 
 

@@ -35,7 +35,10 @@ class Certifier:
     @cached_property
     def cells(self) -> Ints:
         """A code for each distinct row of values as they are, within its stratum."""
-        return joint_codes(self.sample.strata, self.sample.numbers.T)
+        columns = self.sample.numbers.T
+        if len(columns) and np.diff(np.sort(columns[0])).all():  # a quick test for the usual case
+            return np.arange(len(self.sample))
+        return joint_codes(self.sample.strata, columns)
 
     @cached_property
     def _column(self) -> SortedColumn:

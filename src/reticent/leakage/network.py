@@ -5,6 +5,8 @@ one. A single column is first reduced to a few hundred bins, which makes trainin
 time for any number of rows.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from reticent.core.arrays import Floats
@@ -14,8 +16,9 @@ from reticent.results.audit_network import Network, row_blocks
 _BINS = 512
 _WIDEST_TRAINED = 256
 _MOST_TRAINING_ROWS = 8192
+_MOST_REFITTED_ROWS = 32_768
 _STEPS = 40
-_RIDGE = 1e-8
+_RIDGE = 1e-7
 _STEEP = 40.0
 """tanh of half this is 1 to double precision."""
 
@@ -30,9 +33,10 @@ def fit_network(values: Floats, secret: Secret, width: int, rng: np.random.Gener
         return _staircase(column, secret, width)
 
     bins = max(_BINS, 4 * width)
-    edges = np.unique(_at_levels(ordered, np.arange(1, bins) / bins))
+    tail = 2.0 ** -np.arange(1, 8) / bins  # finer and finer bins, or the ends would be free to soar
+    edges = np.unique(_at_levels(ordered, np.r_[tail, np.arange(1, bins) / bins, 1 - tail]))
     index = np.searchsorted(edges, column, side="right")
-    inside = np.clip(column, *_at_levels(ordered, np.array([0.25, bins - 0.25]) / bins))
+    inside = np.clip(column, ordered[0], ordered[-1])
     counts = np.bincount(index)
     filled = counts > 0
     points = np.bincount(index, inside)[filled] / counts[filled]
@@ -45,7 +49,13 @@ def fit_network(values: Floats, secret: Secret, width: int, rng: np.random.Gener
     )
     origin = centres[width // 2 : width // 2 + 1]
     slopes /= widths
-    return Network(origin, slopes[None, :], shifts - slopes * (centres - origin), outer, bias)
+    network = Network(origin, slopes[None, :], shifts - slopes * (centres - origin), outer, bias)
+    if len(column) > _MOST_REFITTED_ROWS:
+        return network
+    # Bins of a few rows each leave room for the network to stray between them.
+    shares = np.full(len(column), 1 / len(column))
+    outer, bias = _outer_layer(network.hidden(values), secret.targets(), shares, _RIDGE)
+    return replace(network, outer=outer, bias=bias)
 
 
 def fit_to_rows(
@@ -115,6 +125,17 @@ def _staircase(column: Floats, secret: Secret, width: int) -> Network:
     return steps_between(distinct[last], distinct[last + 1], levels)
 
 
+def _outer_layer(
+    hidden: Floats, targets: Floats, shares: Floats, ridge: float
+) -> tuple[Floats, Floats]:
+    """The outer weights and the bias, by weighted least squares."""
+    mean = shares @ hidden
+    weighted = (hidden - mean).T * shares
+    gram = weighted @ (hidden - mean) + ridge * np.eye(len(mean))
+    outer = np.linalg.solve(gram, weighted @ targets)
+    return outer, shares @ targets - mean @ outer
+
+
 def _train(
     inputs: Floats, inner: Floats, shifts: Floats, targets: Floats, shares: Floats, decay: float
 ) -> tuple[Floats, Floats, Floats, Floats]:
@@ -122,24 +143,20 @@ def _train(
     from scipy.optimize import minimize
 
     width, mixing = len(shifts), inner.ndim == 2
-    ridge = (_RIDGE + decay) * np.eye(width)
-    mean_target = shares @ targets
+    ridge = _RIDGE + decay
 
     def solve(parameters: Floats) -> tuple[Floats, Floats, Floats, Floats, Floats]:
         weights = parameters[width:].reshape(inner.shape)
         mixed = (inputs @ weights if mixing else inputs * weights) + parameters[:width]
         hidden = 1 - 2 / (1 + np.exp(2 * np.clip(mixed, -20, 20)))  # tanh, in a third of the time
-        mean_hidden = shares @ hidden
-        weighted = (hidden - mean_hidden).T * shares
-        outer = np.linalg.solve(weighted @ (hidden - mean_hidden) + ridge, weighted @ targets)
-        return weights, parameters[:width], outer, mean_target - mean_hidden @ outer, hidden
+        return weights, parameters[:width], *_outer_layer(hidden, targets, shares, ridge), hidden
 
     def loss_and_gradient(parameters: Floats) -> tuple[float, Floats]:
         weights, _, outer, bias, hidden = solve(parameters)
         errors = hidden @ outer + bias - targets
         back = 2 * (shares[:, None] * errors) @ outer.T * (1 - hidden**2)
         pull = inputs.T @ back if mixing else (inputs * back).sum(axis=0)
-        loss = shares @ np.square(errors).sum(axis=1) + np.sum(outer * (ridge @ outer))
+        loss = shares @ np.square(errors).sum(axis=1) + ridge * np.square(outer).sum()
         gradient = np.r_[back.sum(axis=0), (pull + 2 * decay * weights).ravel()]
         return float(loss + decay * np.square(weights).sum()), gradient
 

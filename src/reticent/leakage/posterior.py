@@ -88,7 +88,9 @@ class Posterior:
         alive = y[(slopes > _NEGLIGIBLE * slopes.max()) & (np.abs(y - peak) < reach)]
         if (slopes[np.abs(y - peak) >= reach] > 1e-3 * slopes.max()).any():
             raise InvalidArgument("eta varies on too many scales to transform; use barron_bound")
-        samples = CubicHermiteSpline(y, profile[1], profile[2])(np.arange(*alive[[0, -1]], spacing))
+        samples = CubicHermiteSpline(y, profile[1], profile[2])(
+            np.arange(alive[0], alive[-1], spacing)
+        )
         padded = max(2**16, 1 << (4 * len(samples)).bit_length())
         return float(np.abs(np.fft.fft(samples, padded)).mean())
 

@@ -63,7 +63,8 @@ def sampled_risks(
             if progress:
                 progress(done, planned)
     largest = sample.secret.largest_risks
-    return largest * np.array([kl_floor(mean, draws, delta) for mean in total / draws / largest])
+    means = zip(total / draws, largest, strict=True)
+    return np.array([most * kl_floor(mean / most, draws, delta) for mean, most in means])
 
 
 def _groups(sample: Sample, scales: Floats, most_rows: int, rng: np.random.Generator) -> Ints:
@@ -88,7 +89,7 @@ class _Posterior:
         self.extended = np.column_stack([points, -squares / 2, np.ones(len(points))])
         terms = points.shape[1] + 2
         cancellation = 32 * np.finfo(np.float64).eps * terms * (squares.max() + 100 * terms)
-        self.allowance = _SINGLE_PRECISION_ERROR + cancellation
+        self.allowance = _SINGLE_PRECISION_ERROR + float(cancellation)
 
     def draw_risks(self, count: int, rng: np.random.Generator) -> Floats:
         """Both risks of the posterior at each of `count` fresh draws."""

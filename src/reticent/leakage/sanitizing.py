@@ -136,7 +136,10 @@ class _Search:
 
     def floor(self, noise: float, effort: float = _SEARCH_EFFORT) -> float:
         channel = _channel(self.certifier.sample, noise)
-        floors = self.certifier.floors(channel, self.delta, tries=_TRIES, effort=effort)
+        # Beside Monte Carlo levels, whose draws take half of delta, level 0 keeps only the rest.
+        halved = not noise and self.certifier.sample.dimension > 1
+        delta = self.delta / 2 if halved else self.delta
+        floors = self.certifier.floors(channel, delta, tries=_TRIES, effort=effort)
         self._calls += 1
         if self._progress:
             self._progress(self._calls, max(self._calls, _TRIES + len(_CURVE)))

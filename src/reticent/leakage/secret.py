@@ -98,7 +98,7 @@ class ClassSecret(Secret):
 
     @property
     def largest_risks(self) -> Floats:
-        return (1 - 1 / self.classes) * np.array([0.5, 1.0])
+        return np.multiply([0.5, 1.0], 1 - 1 / self.classes, dtype=np.float64)
 
     def totals(self, cells: Ints, size: int, weights: Floats | None = None) -> Floats:
         flat = np.bincount(self.values * size + cells, weights, self.classes * size)
@@ -114,8 +114,8 @@ class ClassSecret(Secret):
 
     def targets(self) -> Floats:
         if self.binary:
-            return 2.0 * self.values[:, None] - 1
-        return (self.values[:, None] == np.arange(self.classes)).astype(np.float64)
+            return np.where(self.values[:, None], 1.0, -1.0)
+        return np.asarray(self.values[:, None] == np.arange(self.classes), dtype=np.float64)
 
     def mean_targets(self, totals: Floats) -> Floats:
         shares = (totals / self.mass(totals)).T

@@ -24,13 +24,14 @@ _MOST_BINS = 30_000
 def slope_limited_risk(column: SortedColumn, slope: float) -> float:
     """A lower bound on the mean squared loss, for a secret coded -1 and +1.
 
-    The least and the greatest value are free of their neighbours, so that the bound also holds
-    if the column was clipped after its noise was added.
+    Each stratum's least and greatest values are free of their neighbours, so that the bound also
+    holds if the column was clipped after its noise was added.
     """
-    values, signs = column.values, column.secret.targets()[:, 0]
+    signs = column.secret.targets()[:, 0]
     moves = np.minimum(slope * column.gaps, _FREE)
-    at_end = (values == values.min()) | (values == values.max())
-    moves[(at_end[:-1] | at_end[1:]) & (column.gaps > 0)] = _FREE
+    changes = np.flatnonzero(column.gaps)
+    ends = np.r_[True, np.isinf(column.gaps[changes]), True]
+    moves[changes[ends[:-2] | ends[2:]]] = _FREE
     return dual_value(signs, signs - _fit_on_bins(signs, moves), moves)
 
 
@@ -61,17 +62,18 @@ def fit_chain(targets: Floats, weights: Floats, moves: Floats) -> Floats:
     h, is piecewise linear. Its corners lie in two stacks, either side of its zero; a move pushes
     the stacks apart, and a new term shifts the zero across some corners.
     """
-    stacks: tuple[list[tuple[float, float]], ...] = ([], [])
+    left: list[tuple[float, float]] = []
+    right: list[tuple[float, float]] = []
     zero = slope = spread = 0.0
     zeros = []
     for target, weight, move in zip(
         targets.tolist(), weights.tolist(), [0.0, *moves.tolist()], strict=True
     ):
         # A corner is its distance outward, less the spread, and the slope gained on passing it.
-        stacks[0].append((-zero - spread, slope))
-        stacks[1].append((zero - spread, slope))
+        left.append((-zero - spread, slope))
+        right.append((zero - spread, slope))
         spread += move
-        sign, ahead, behind = (1, *reversed(stacks)) if target > zero else (-1, *stacks)
+        sign, ahead, behind = (1, right, left) if target > zero else (-1, left, right)
         place, slope, shortfall = sign * zero, weight, weight * abs(target - zero)
         while ahead and (rise := slope * (ahead[-1][0] + spread - place)) < shortfall:
             corner, gain = ahead.pop()

@@ -84,7 +84,9 @@ def assumptions(sample: Sample, channel: Channel) -> list[str]:
     if channel.noise is not None:
         found.append("The noise is continuous, independent for each value, and drawn once.")
     if channel.steps is not None:
-        found.append("Rounding comes last, to the nearest multiple of the step, with ties to even.")
+        found.append(
+            "Rounding comes last, to the nearest step, with ties to even and -0 written as 0."
+        )
     return found
 
 

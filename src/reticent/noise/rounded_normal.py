@@ -57,7 +57,7 @@ def _try_cells(centres: Floats, sigma: float, step: Fraction, source: Randomness
     spread = sigma / float(step)
     in_steps = centres / float(step)
     position = in_steps + signs * spread * size
-    cells = np.round(position)
+    cells: Floats = np.round(position)
     reach = spread * unit + _MARGIN * (np.abs(in_steps) + spread * size + 1)
 
     counted = whole < _GEOMETRIC_BITS
