@@ -135,6 +135,7 @@ def test_floats_are_not_copied_and_need_no_frame_library():
     assert all(np.shares_memory(as_floats(held), values) for held in (values, pl.Series(values)))
     program = (
         "import sys, numpy, reticent as rt; rt.median(numpy.ones(9), epsilon=1);"
-        "rt.proportion([True, None], epsilon=1); sys.exit('polars' in sys.modules or 'pandas' in sys.modules)"
+        "rt.proportion([True, None], epsilon=1);"
+        "sys.exit('polars' in sys.modules or 'pandas' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0

@@ -98,7 +98,7 @@ class MemorySnapshot:
         return values
 
     def _partition(self, request: Request, keys: Sequence[Key]) -> Partition:
-        """The last one is kept, since statistics that follow each other often share their groups."""
+        """The last one is kept: statistics that follow each other often share their groups."""
         question = request.by, request.where, list(keys)
         if self._last is None or self._last[0] != question:
             numbers = self._group_numbers(request.by, keys)

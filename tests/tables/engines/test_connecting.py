@@ -50,7 +50,8 @@ def frame():
 def released(data):
     """Every result in full, but for its record of a file's dialect."""
     text = json.dumps(rt.publish(RELEASE, data=data, seed=7).to_dict())
-    return json.loads(text, object_hook=lambda fields: fields | {"dialect": None})["statistics"]
+    blank = {"dialect": None, "dialect_pinned": None}
+    return json.loads(text, object_hook=lambda fields: fields | blank)["statistics"]
 
 
 @pytest.fixture(scope="module")

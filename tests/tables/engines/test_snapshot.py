@@ -123,6 +123,15 @@ def test_against_a_loop(stored, height, unit):
                 assert list(snapshot.groups(request, [])) == []
 
 
+def test_text_that_is_no_number_is_reported(stored):
+    table = open_table(stored(pl.DataFrame({"x": ["1", "n/a", "oops", "?!", None]})))
+    request = Request("x", NUMBER)
+    with table.snapshot([request], Unit(), Randomness()) as snapshot:
+        assert next(snapshot.groups(request, [()])).size == 1
+    (note,) = table.notes
+    assert "2 " in note
+
+
 def test_huge_counts_are_clamped(stored):
     frame = pl.DataFrame({"n": [math.inf, 1e300, 2.0**32 + 1, 2.0**32 + 0.5, 5.0]})
     with open_table(stored(frame)).snapshot(

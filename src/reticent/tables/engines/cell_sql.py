@@ -52,7 +52,8 @@ class CellSql:
         bare = engine.substitute(engine.substitute(tidy, _CURRENCY_LETTERS, ""), "[(]", "-")
         words = {"true": 1, "false": 0, "[+]?inf(?:inity)?": np.inf, "-inf(?:inity)?": -np.inf}
         return (
-            f"CASE WHEN {engine.matches(text, _PLAIN_DECIMAL)} THEN CAST({text} AS {engine.double}) "
+            f"CASE WHEN {engine.matches(text, _PLAIN_DECIMAL)} "
+            f"THEN CAST({text} AS {engine.double}) "
             f"WHEN LENGTH({text}) > {LONGEST_NUMBER} THEN NULL "
             f"WHEN {engine.matches(tidy, _NUMBER)} THEN {engine.parse_double(bare)} "
             + " ".join(
@@ -104,7 +105,7 @@ class CellSql:
                 f"ELSE NULLIF({text}, {engine.text('NaN')}) END"
             )
         if self._kind == "text":
-            return f"CASE WHEN {engine.matches(text, _ASCII)} THEN {self._folded(text)} ELSE {text} END"
+            return self._ascii_key_or(text)
         return text
 
     def is_unusual(self, key: str) -> str | None:
@@ -127,10 +128,11 @@ class CellSql:
         engine, text = self._engine, self._text
         if self._kind != "text":
             return self._column if self._kind == "integer" else self.key()
-        folded = self._folded(engine.fold(engine.substitute(text, _SPACES, " ")))
-        return (
-            f"CASE WHEN {engine.matches(text, _ASCII)} THEN {self._folded(text)} ELSE {folded} END"
-        )
+        return self._ascii_key_or(self._folded(engine.fold(engine.substitute(text, _SPACES, " "))))
+
+    def _ascii_key_or(self, other: str) -> str:
+        is_ascii = self._engine.matches(self._text, _ASCII)
+        return f"CASE WHEN {is_ascii} THEN {self._folded(self._text)} ELSE {other} END"
 
     def _folded(self, text: str) -> str:
         engine, word = self._engine, f"LOWER(TRIM({text}))"

@@ -28,14 +28,13 @@ _STAGED_ROWS = 1 << 20  # in each temporary file
 class EngineTable:
     """A table that is connected to anew for each snapshot."""
 
-    notes: Sequence[str] = ()
-
     def __init__(
         self,
         connect: Callable[[], AbstractContextManager[Engine]],
         dialect: Mapping[str, Any] | None = None,
     ) -> None:
         self._connect, self.dialect = connect, dialect
+        self.notes: list[str] = []
         with connect() as engine:
             self.columns = [name for name, _ in engine.columns]
 
@@ -50,12 +49,16 @@ class EngineTable:
             columns = [name for name, _ in engine.columns]
             places = {need: position_of(need[0], columns) for need in needs_of(requests, unit)}
             with engine_snapshot(engine, places, requests, unit, randomness) as snapshot:
+                self.notes = snapshot.notes
                 yield snapshot
 
 
 class StagedFileTable(FileTable):
-    """A file that DuckDB would read differently: it goes through the usual reader, a run of rows
-    at a time, into temporary Parquet files in a folder that only this user can open."""
+    """A file that DuckDB would read in its own way.
+
+    It goes through the usual reader, a run of rows at a time, into temporary Parquet files in a
+    folder that only this user can open.
+    """
 
     @contextmanager
     def snapshot(

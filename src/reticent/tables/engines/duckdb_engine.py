@@ -132,16 +132,19 @@ class DuckDB(Engine):
 def private_connection(database: Path | None = None) -> Iterator[Any]:
     """A connection that downloads nothing, and spills to a folder that only this user can read."""
     duckdb = import_extra("duckdb", "duckdb")
-    with TemporaryDirectory(prefix="reticent-") as folder, DuckDB.explaining():
-        with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
-            connection.execute("SET temp_directory = ?", [folder])
-            connection.execute("SET enable_external_file_cache = false")
-            connection.execute("SET enable_progress_bar = false")
-            if database is not None:
-                path = constant(str(database.resolve()))
-                connection.execute(f"ATTACH {path} AS stored (TYPE duckdb, READ_ONLY)")
-                connection.execute("USE stored")
-            yield connection
+    with (
+        TemporaryDirectory(prefix="reticent-") as folder,
+        DuckDB.explaining(),
+        duckdb.connect(config={"autoinstall_known_extensions": False}) as connection,
+    ):
+        connection.execute(f"SET temp_directory = {constant(folder)}")
+        connection.execute("SET enable_external_file_cache = false")
+        connection.execute("SET enable_progress_bar = false")
+        if database is not None:
+            path = constant(str(database.resolve()))
+            connection.execute(f"ATTACH {path} AS stored (TYPE duckdb, READ_ONLY)")
+            connection.execute("USE stored")
+        yield connection
 
 
 @contextmanager

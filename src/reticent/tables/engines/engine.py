@@ -95,6 +95,8 @@ class Engine(ABC):
         except ReticentError:
             raise
         except Exception as error:
+            if isinstance(error.__context__, KeyboardInterrupt):  # as DuckDB reports it
+                raise KeyboardInterrupt from None
             if (cause := cls._cause(error)) is None:
                 raise
             raise UnreadableData(f"{cls.name}: {cause}") from None

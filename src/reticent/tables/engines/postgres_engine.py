@@ -131,7 +131,8 @@ class Postgres(Engine):
     def parse_double(self, text: str) -> str:
         # A cast fails on what is out of range, so the ends of the range are tested as decimals.
         # The exponent is cut to four digits, which is still far out of range.
-        exact = f"CAST({self.substitute(text, '(?<=[eE][+-]|[eE])0*[1-9][0-9]{4,}', '9999')} AS NUMERIC)"
+        shortened = self.substitute(text, "(?<=[eE][+-]|[eE])0*[1-9][0-9]{4,}", "9999")
+        exact = f"CAST({shortened} AS NUMERIC)"
         return (
             f"CASE WHEN {self.matches(text, '[^eE]{1,200}')} THEN CAST({text} AS {self.double}) "
             f"WHEN ABS({exact}) >= {2**1024 - 2**970} "
@@ -198,8 +199,9 @@ def _find(connection: Any, table: str) -> dict[str, Any]:
     listed = connection.execute(
         "SELECT nspname || '.' || relname, CASE WHEN pg_table_is_visible(c.oid) THEN relname END, "
         "format('%I.%I', nspname, relname), "
-        # Views, policies and children may call volatile functions or read other servers.
-        "relkind IN ('r', 'm') AND NOT relrowsecurity AND NOT relhassubclass "
+        # Views and policies may call volatile functions; a partition may be on another server.
+        "relkind IN ('r', 'm', 'p') AND NOT relrowsecurity AND NOT (relhassubclass AND EXISTS "
+        "(SELECT FROM pg_inherits JOIN pg_foreign_table ON ftrelid = inhrelid)) "
         "FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace "
         "WHERE relkind IN ('r', 'm', 'p', 'v', 'f') "
         "AND nspname NOT IN ('pg_catalog', 'information_schema') ORDER BY 1"

@@ -20,7 +20,6 @@ _PARTS = 512  # into which a full range is split
 _CELLS_PER_LOG = 64  # coarse cells span 1.6% of their value, whatever the data's scale
 _LOG_SHIFT = 800.0  # above -ln of the least float, so that positive values have positive cells
 _INFINITE_CELL = 200_000  # above the cell of the greatest float
-_MOST_TESTED_RANGES = 64  # up to this many are also tested before the join, which is quicker
 
 
 def _coarse_cells(values: Floats, slack: float) -> Ints:
@@ -73,7 +72,8 @@ class Records:
             hi=highs[each],
             parts=np.where(counts > MOST_FETCHED, _PARTS, 0)[each],
         )
-        nearby = f"SELECT * FROM ({self._query}) r WHERE {self._within(lows, highs)}"
+        least, most = self._engine.number(lows.min()), self._engine.number(highs.max())
+        nearby = f"SELECT * FROM ({self._query}) r WHERE v >= {least} AND v <= {most}"
         # The part is monotone in v and differs at lo and hi, so every split makes progress.
         part = "CASE WHEN parts = 0 THEN v ELSE FLOOR((v - lo) / (hi - lo) * parts) END"
         return self._ranges(
@@ -119,19 +119,6 @@ class Records:
         offset = f"LEAST(GREATEST(v, {lower}), {upper}) - {lower}"
         scaled = f"GREATEST({offset}, {number(0.25 / cells.scale)}) * {number(cells.scale)}"
         return f"LEAST(CAST(FLOOR({scaled}) AS BIGINT), {cells.count - 1})"
-
-    def _within(self, lows: Floats, highs: Floats) -> str:
-        """A cheap test that every value in the ranges passes."""
-        order = np.argsort(lows)
-        lows, highs = lows[order], np.maximum.accumulate(highs[order])
-        gaps = np.flatnonzero(_coarse_cells(lows[1:], 0) > _coarse_cells(highs[:-1], 0))
-        if len(gaps) >= _MOST_TESTED_RANGES:
-            gaps = gaps[:0]
-        number = self._engine.number
-        return " OR ".join(
-            f"(v >= {number(low)} AND v <= {number(high)})"
-            for low, high in zip(lows[[0, *gaps + 1]], highs[[*gaps, -1]], strict=True)
-        )
 
     def _of(self, groups: Sequence[int]) -> str:
         first, last = min(groups), max(groups)

@@ -13,8 +13,9 @@ from reticent.tables.engines.columns import engine_columns
 from reticent.tables.engines.engine import Engine, positions
 from reticent.tables.engines.records import Records
 from reticent.tables.needs import Need, form_of, needs_of
-from reticent.tables.table import Filter, Key, Request, Snapshot, Unit
+from reticent.tables.table import Filter, Key, Request, Unit
 
+_WANTED = {"number": "numbers", "flag": "yes or no"}
 _OPERATORS = {"<": "<", "<=": "<=", ">": ">", ">=": ">=", "in": "IN", "not in": "NOT IN"}
 
 
@@ -25,10 +26,17 @@ def engine_snapshot(
     requests: Sequence[Request],
     unit: Unit,
     randomness: Randomness,
-) -> Iterator[Snapshot]:
+) -> Iterator["EngineSnapshot"]:
     """Read, cap and freeze the needed cells. `places` says which column holds each."""
-    readers = {need: _reader(engine, place, need) for need, place in places.items()}
-    names = {need: f"n{place}" for place, need in enumerate(needs_of(requests, Unit()))}
+    parsed = [
+        (name, form)
+        for (name, form), place in places.items()
+        if form in _WANTED and engine.columns[place][1] == "text"
+    ]
+    presence: dict[Need, int] = {(name, "row"): places[name, form] for name, form in parsed}
+    readers = {need: _reader(engine, place, need) for need, place in {**places, **presence}.items()}
+    needs = dict.fromkeys([*needs_of(requests, Unit()), *parsed, *presence])
+    names = {need: f"n{place}" for place, need in enumerate(needs)}
     selected = [f"{getattr(readers[need], need[1])()} AS {name}" for need, name in names.items()]
     if unit.person is not None:
         selected.append(f"{readers[unit.person, 'key'].person()} AS person")
@@ -40,7 +48,13 @@ def engine_snapshot(
     if unit.count_column is not None:
         query = f"SELECT r.*, {people_in(engine, 'tally')} AS w FROM ({query}) r"
     with engine.frozen(query, set(places.values()), is_capped=unit.person is not None) as relation:
-        yield EngineSnapshot(engine, relation, names, readers, unit)
+        snapshot = EngineSnapshot(engine, relation, names, readers, unit)
+        for name, form in parsed:
+            difference = f"COUNT({names[name, 'row']}) - COUNT({names[name, form]})"
+            if unread := engine.fetch(f"SELECT {difference} FROM {relation} r")[0][0]:
+                note = f"column {name!r}: cells that are not {_WANTED[form]} were read as missing"
+                snapshot.notes.append(f"{note} ({unread:,} of them)")
+        yield snapshot
 
 
 def _reader(engine: Engine, place: int, need: Need) -> CellSql:
@@ -89,6 +103,7 @@ class EngineSnapshot:
         unit: Unit,
     ) -> None:
         self.engine, self._names, self._unit = engine, dict(names), unit
+        self.notes: list[str] = []
         self._rows = f"{relation} r"
         for need, name in names.items():
             if need[1] == "key":

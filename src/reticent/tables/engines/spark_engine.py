@@ -30,6 +30,12 @@ _KINDS: dict[str, Kind] = {
     "boolean": "boolean",
     **dict.fromkeys(("binary", "array", "struct", "map"), "unsupported"),
 }
+# The web page would show queries, which hold values near each quantile, to anyone on the network.
+_QUIET = {
+    "spark.ui.enabled": False,
+    "spark.ui.showConsoleProgress": False,
+    "spark.log.level": "ERROR",
+}
 
 
 class Spark(Engine):
@@ -74,7 +80,7 @@ class Spark(Engine):
         return None
 
     def as_text(self, value: str) -> str:
-        return f"(CAST({value} AS STRING) COLLATE UTF8_BINARY)"
+        return f"make_valid_utf8(CAST({value} AS STRING) COLLATE UTF8_BINARY)"
 
     def from_hex(self, digits: str) -> str:
         return f"CAST(unhex({digits}) AS STRING)"
@@ -128,4 +134,4 @@ def _new_session(builder: Any, source: Source) -> Any:
         builder = builder.master(source.url)
     if source.table is not None:
         builder = builder.enableHiveSupport()  # the catalog that outlives a session
-    return builder.config("spark.ui.showConsoleProgress", "false").getOrCreate()
+    return builder.config(map=_QUIET).getOrCreate()
