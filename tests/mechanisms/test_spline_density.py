@@ -47,7 +47,7 @@ def test_sensitivities_are_exact_and_do_not_grow_with_the_size(size, degree):
 @pytest.mark.parametrize("degree", [1, 2, 3])
 @pytest.mark.parametrize("cells", [1, 2, 3, 5, 8])
 def test_the_constants_of_the_proof(cells, degree):
-    """Both are minima or maxima over single cells, and 8 cells show every kind of cell."""
+    """The c and the delta of docs/densities.md."""
     features = spline_features(cells + degree, degree)
     gram = gram_matrix(features.splines)
     assert np.linalg.eigvalsh(gram)[0] * cells >= 1 / 150
@@ -80,7 +80,7 @@ def test_the_size_rule_knows_the_noise(degree):
 def test_the_size_grows_at_the_optimal_rate(smoothness):
     densities = SobolevClass(smoothness, 30**smoothness)
     small, large = (
-        best_size(smoothness, 1e16, densities, check_budget(epsilon, None), "replace")
+        best_size(smoothness, 1e16, densities, check_budget(epsilon, None), "replace") - smoothness
         for epsilon in (1e-12, 1e-12 * 2 ** (smoothness + 1))
     )
     assert large / small == pytest.approx(2, rel=0.02)

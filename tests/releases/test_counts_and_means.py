@@ -26,11 +26,12 @@ def test_missing_values_follow_the_rule():
     assert (dropped.value, dropped.fill) == (pytest.approx(4), None)
     filled = rt.mean(x, bounds=(1, 9), neighbours="replace", **EXACT)
     assert (filled.value, filled.fill) == (pytest.approx(2.5), 1)
-    assert rt.sum(x, bounds=(1, 9), fill=2, **EXACT).value == 12
+    assert rt.sum(x, bounds=(1, 9), fill=2, neighbours="replace", **EXACT).value == 12
+    assert rt.sum(x, bounds=(1, 9), fill=2, **EXACT).value == 8
     flags = [True, None, False, True]
     assert rt.proportion(flags, **EXACT).value == 2 / 3
     assert rt.proportion(flags, neighbours="replace", **EXACT).value == 1 / 2
-    assert rt.proportion(flags, fill=True, **EXACT).value == 3 / 4
+    assert rt.proportion(flags, fill=True, neighbours="replace", **EXACT).value == 3 / 4
 
 
 def test_infinities_are_clamped():

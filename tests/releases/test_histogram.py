@@ -42,7 +42,8 @@ def test_only_declared_categories_appear():
     result = rt.histogram(x, categories=["A", "B", "C"], **EXACT)
     assert (result.labels, result.counts.tolist()) == (("A", "B", "C"), [2, 1, 0])
     assert "zebra" not in str(result.to_dict()).lower()
-    assert rt.histogram(x, categories=["A", "C"], fill="c", **EXACT).counts.tolist() == [2, 1]
+    filled = rt.histogram(x, categories=["A", "C"], fill="c", neighbours="replace", **EXACT)
+    assert (filled.counts.tolist(), filled.fill) == ([2, 1], "C")
 
 
 def test_counts_are_shown_non_negative_and_the_raw_ones_stay():

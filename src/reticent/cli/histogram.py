@@ -33,7 +33,7 @@ def _number(option: str, text: str) -> float:
 @click.option("--categories", metavar="A,B,...", help="The values to count, in place of bins.")
 @confidence_option
 @click.option(
-    "--fill", metavar="VALUE", help="The number or category that a missing value becomes."
+    "--fill", metavar="VALUE", help="What a missing value becomes under --neighbours replace."
 )
 @release_options
 def histogram(

@@ -17,7 +17,7 @@ from reticent.releases.proportion import ProportionStatistic
     "--fill",
     type=bool,
     metavar="yes|no",
-    help="What a missing value becomes.  [default: dropped, or no under replace]",
+    help="What a missing value becomes under --neighbours replace.  [default: no]",
 )
 @release_options
 def proportion(column: str, confidence: float | None, fill: bool | None, **options: Any) -> None:

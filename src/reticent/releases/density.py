@@ -209,8 +209,8 @@ def density(
             0 and 1, has a derivative of order `smoothness` (1 to 4, by default 2; 1 for a
             histogram) whose L2 norm is at most `roughness` (by default 10^smoothness).
         confidence: How often `cdf_band` holds the population's whole distribution function.
-        fill: What missing values become. By default they are dropped, or the lower bound under
-            replace.
+        fill: What missing values become under replace; by default the lower bound. Under
+            add-remove they are dropped.
         ledger: A ledger to charge first.
         seed: Makes the result repeatable, and so NOT private.
     """

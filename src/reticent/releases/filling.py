@@ -19,5 +19,7 @@ def check_fill(fill: object, bounds: tuple[float, float]) -> float | None:
 
 
 def number_reading(fill: float | None, lower: float, neighbours: Neighbours) -> Reading:
-    """Without a `fill`, missing values are dropped; under replace they become the lower bound."""
-    return Reading("number", fill=lower if fill is None and neighbours == "replace" else fill)
+    """Under add-remove they are dropped. Under replace they become `fill` or the lower bound."""
+    if neighbours == "add-remove":
+        return Reading("number")
+    return Reading("number", fill=lower if fill is None else fill)

@@ -69,10 +69,7 @@ def _check_categories(categories: object) -> dict[str, str]:
     for category in listed:
         key = normalise_key(category)
         if key is None:
-            raise InvalidArgument(
-                f"the category {category!r} reads as a missing value; "
-                "to count those, declare a name for them and give it as fill"
-            )
+            raise InvalidArgument(f"the category {category!r} reads as a missing value; remove it")
         if key in names:
             raise InvalidArgument(
                 f"the categories {names[key]!r} and {category!r} match the same cells; keep one"
@@ -177,8 +174,14 @@ class HistogramStatistic(Statistic[Histogram]):
         if self._edges is not None:
             fill = None if self.fill is None else float(self.fill)
             return number_reading(fill, float(self._edges[0]), neighbours)
-        place = list(self._names.values()).index(self.fill) if isinstance(self.fill, str) else None
-        return Reading("category", tuple(self._names), None if place is None else float(place))
+        name = self._fill(neighbours)
+        place = None if name is None else float(list(self._names.values()).index(str(name)))
+        return Reading("category", tuple(self._names), place)
+
+    def _fill(self, neighbours: Neighbours) -> float | str | None:
+        if self._edges is not None:
+            return self.reading(neighbours).fill
+        return self.fill if neighbours == "replace" else None
 
     def _radius(self, budget: Budget, neighbours: Neighbours) -> int:
         """The draws are independent, so the bins' confidences multiply."""
@@ -189,14 +192,13 @@ class HistogramStatistic(Statistic[Histogram]):
         noise = count_noise(run.budget, run.neighbours)
         raw = noise.add(run.randomness, self._bins.counts(column))
         radius = self._radius(run.budget, run.neighbours)
-        is_numeric = self._edges is not None
         return Histogram(
             counts=np.maximum(raw, 0.0),
             lower=np.maximum(raw - radius, 0.0),
             upper=np.maximum(raw + radius, 0.0),
             raw=raw,
             edges=self._edges,
-            categories=None if is_numeric else tuple(self._names.values()),
+            categories=tuple(self._names.values()) or None,
             step=self.step,
             guarantee=run.guarantee,
             method=noise_name(run.budget),
@@ -204,7 +206,7 @@ class HistogramStatistic(Statistic[Histogram]):
             coverage=Coverage(
                 confidence=self.confidence, simultaneous=True, includes_sampling=False
             ),
-            fill=self.reading(run.guarantee.neighbours).fill if is_numeric else self.fill,
+            fill=self._fill(run.guarantee.neighbours),
         )
 
     def expected_noise(self, budget: Budget, neighbours: Neighbours) -> str:
@@ -239,8 +241,8 @@ def histogram(
         epsilon, rho: The budget, as pure DP or as zCDP. Give exactly one.
         neighbours: "add-remove" keeps the row count private; "replace" takes it as public.
         confidence: How often `lower` to `upper` holds the exact count of every bin at once.
-        fill: The number or category that missing values become. By default they are dropped,
-            except that numbers become the lower bound under replace.
+        fill: The number or category that missing values become under replace; by default the
+            lower bound, or no category. Under add-remove they are dropped.
         ledger: A ledger to charge first.
         seed: Makes the result repeatable, and so NOT private.
     """

@@ -90,8 +90,8 @@ def mean(
         epsilon, rho: The budget, as pure DP or as zCDP. Give exactly one.
         neighbours: "add-remove" keeps the row count private; "replace" takes it as public.
         confidence: How often `lower` to `upper` holds the population's clamped mean.
-        fill: What missing values become. By default they are dropped, or the lower bound under
-            replace.
+        fill: What missing values become under replace; by default the lower bound. Under
+            add-remove they are dropped.
         ledger: A ledger to charge first.
         seed: Makes the result repeatable, and so NOT private.
     """

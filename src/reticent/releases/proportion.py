@@ -36,7 +36,7 @@ class ProportionStatistic(Statistic[Proportion]):
         return {"confidence": self.confidence, "fill": self.fill}
 
     def _fill(self, neighbours: Neighbours) -> bool | None:
-        return bool(self.fill) if neighbours == "replace" else self.fill
+        return bool(self.fill) if neighbours == "replace" else None
 
     def reading(self, neighbours: Neighbours) -> Reading:
         fill = self._fill(neighbours)
@@ -82,7 +82,7 @@ def proportion(
         epsilon, rho: The budget, as pure DP or as zCDP. Give exactly one.
         neighbours: "add-remove" keeps the row count private; "replace" takes it as public.
         confidence: How often `lower` to `upper` holds the population's share, at any sample size.
-        fill: What missing flags become. By default they are dropped, or False under replace.
+        fill: What missing flags become under replace; by default False. Otherwise they are dropped.
         ledger: A ledger to charge first.
         seed: Makes the result repeatable, and so NOT private.
     """
