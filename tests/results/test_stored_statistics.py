@@ -7,6 +7,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import reticent as rt
+from reticent.results.density_plot import draw_densities
 
 NAMES = ["count", "sum", "mean", "proportion", "histogram", "histogram-categories", "density"]
 NAMES += ["density-spline", "density-fourier"]
@@ -29,3 +30,10 @@ def test_a_stored_density_answers_as_it_did(fixtures, name):
     density = rt.load(fixtures / f"{name}-v1.json")
     now = [density.pdf(30), density.raw_pdf(30), density.cdf(30), *density.cdf_band(30)]
     assert [*now, density.quantile(0.7)] == pytest.approx(answers)
+
+
+def test_skewed_densities_share_a_log_axis_and_name_their_spikes(fixtures):
+    spending, ax = rt.load(fixtures / "density-v1.json"), Figure().add_subplot()
+    draw_densities([spending, spending], ["a", "b"], ax)
+    assert ax.get_xscale() == "log"
+    assert ax.lines[1].get_label() == f"b ({spending.point_masses[0]:.1%} at 0)"

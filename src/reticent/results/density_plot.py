@@ -1,5 +1,6 @@
 """The picture of a density: its curve, its spikes, and its distribution function in an inset."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -39,13 +40,25 @@ def _linear_range(density: "Density") -> tuple[float, float]:
     return max(low - margin, lower), min(high + margin, upper)
 
 
+def _label_axes(ax: Axes, is_log: bool) -> None:
+    ax.set_ylabel("density, per factor of 10" if is_log else "density")
+    if is_log:
+        ax.set_xscale("log")
+        ax.xaxis.set_major_formatter(lambda value, _: f"{value:,.10g}")
+
+
+def _spikes_in_words(density: "Density") -> str:
+    spikes = density.point_masses.items()
+    return ", ".join(f"{mass:.1%} at {format_number(place)}" for place, mass in spikes)
+
+
 def _draw_curve(density: "Density", ax: Axes, points: Floats, is_log: bool) -> Floats:
     """Draw the density, and return its greatest height in each fifth of the axis."""
     fifths = points[:: _POINTS // 5]
     knots = density.curve.knots  # a narrow peak could fall between the points
     points = np.union1d(points, knots[(points[0] < knots) & (knots < points[-1])])
     heights: Floats = density.pdf(points) * (points * np.log(10) if is_log else 1)
-    ax.set_ylabel("density, per factor of 10" if is_log else "density")
+    _label_axes(ax, is_log)
     peaks = np.maximum.reduceat(heights, points.searchsorted(fifths))
     step = density.step
     if step is not None and points[-1] - points[0] <= _MOST_BARS * step:
@@ -83,12 +96,22 @@ def draw_density(density: "Density", ax: Axes) -> None:
     spacing = np.geomspace if is_log else np.linspace
     points = spacing(*(log_range or _linear_range(density)), _POINTS)
     peaks = _draw_curve(density, ax, points, is_log)
-    if is_log:
-        ax.set_xscale("log")
-        ax.xaxis.set_major_formatter(lambda value, _: f"{value:,.10g}")
     left, right = peaks[:2].max(), peaks[-2:].max()
     ax.set_ylim(0, max(1.08 * peaks.max(), min(left, right) / 0.56) or 1)
     _draw_band(density, ax, points, is_log, on_left=left < right)
-    spikes = [f"{mass:.1%} at {format_number(at)}" for at, mass in density.point_masses.items()]
-    if spikes:
-        ax.set_xlabel(f"Not in the curve: {', '.join(spikes)}", color=CONTRAST, wrap=True)
+    if density.point_masses:
+        ax.set_xlabel(f"Not in the curve: {_spikes_in_words(density)}", color=CONTRAST, wrap=True)
+
+
+def draw_densities(densities: Sequence["Density"], labels: Sequence[str], ax: Axes) -> None:
+    """One labelled line for each density, on an axis that suits them all. No legend is drawn."""
+    log_ranges = [ends for density in densities if (ends := _log_range(density))]
+    is_log = 2 * len(log_ranges) > len(densities)
+    starts, stops = zip(*(log_ranges if is_log else map(_linear_range, densities)), strict=True)
+    points = (np.geomspace if is_log else np.linspace)(min(starts), max(stops), _POINTS)
+    for density, label in zip(densities, labels, strict=True):
+        heights = density.pdf(points) * (points * np.log(10) if is_log else 1)
+        spikes = f" ({_spikes_in_words(density)})" if density.point_masses else ""
+        ax.plot(points, heights, linewidth=1.8, label=label + spikes)
+    _label_axes(ax, is_log)
+    ax.set_ylim(bottom=0)
