@@ -95,6 +95,7 @@ JSON_LINES = st.dictionaries(st.sampled_from("aAbc"), JSON_VALUES).map(json.dump
 @SOME
 @given(st.lists(JSON_LINES | JSON_LINES.map(lambda line: line[:-2]) | WILD_LINES, max_size=4))
 @example([b'{"a":' + b"[" * 100_000, b'{"a": ' + b"9" * 5000 + b"}", b'{"b": "x"}'])
+@example([b'{"A": 1}', b'{"a": 2, "A": 3}'])
 def test_json_lines(save, lines):
     assert_rows_are_those_of_each_line(save, lines, JSONL)
 

@@ -16,7 +16,7 @@ from typing import TypeVar
 
 import polars as pl
 
-from reticent.tables.files import layout
+from reticent.tables.files import layout, limits
 from reticent.tables.files.detection import detect_decimal, detect_separator
 from reticent.tables.files.dialect import Dialect
 from reticent.tables.files.findings import Findings, Oddity
@@ -54,6 +54,9 @@ class DelimitedTable:
         if self.dialect.separator is None:
             self.dialect = replace(self.dialect, separator=detect_separator(lines[start:]))
         self._splitter = splitter = Splitter(self.dialect.separator or "")
+        for line in lines[start:]:
+            if len(line) >= limits.MAX_COLUMNS:
+                layout.check_width(source, len(splitter.split(line)[0]))
         if self.dialect.multiline is None:
             widths = {len(splitter.split(line)[0]) for line in lines[start : start + 1]}
             widths.add(layout.typical_width(self._split(lines[start : start + 100])))
@@ -62,7 +65,6 @@ class DelimitedTable:
         if self.dialect.multiline:
             lines = head_lines(source, self._blocks(Findings()), self.dialect)
         head = self._split(lines)
-        layout.check_width(source, max(map(len, head[start:]), default=0))
         self.dialect = detect_header(source, head, self.dialect)
         rows = head[layout.first_data_line(self.dialect) :]
         self._check_header_fits(layout.column_names(source, head, self.dialect), rows)

@@ -22,6 +22,7 @@ _CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1b]")
 _NULL_PADDING = re.compile('\0(?<![\0\n]\0)\0*+(?=[,;|"\t\r\n])')  # of fixed-width exports
 _SEPARATORS = ("\t", ";", "|", ",")  # on a tie, the one least likely to stand inside a cell
 _MOST_LINES = 200
+_LONGEST_LINE = 2**16
 _VOTES_PER_COLUMN = 50
 _THOUSANDS_OR_DECIMALS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
@@ -63,7 +64,7 @@ def detect_text_format(source: Source, text: str) -> str:
 
 def detect_separator(lines: list[str]) -> str:
     """The separator that gives most lines the same number of cells, or "" for one column."""
-    lines = [line for line in lines if line.strip(SPACES)][:_MOST_LINES]
+    lines = [line[:_LONGEST_LINE] for line in lines if line.strip(SPACES)][:_MOST_LINES]
     if lines and (hint := re.fullmatch(r'"?sep=([\t -!#-~])"?[,;\s]*', lines[0], re.IGNORECASE)):
         return hint[1]
     scores = {separator: _agreement(lines, separator) for separator in _SEPARATORS}

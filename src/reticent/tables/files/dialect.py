@@ -121,13 +121,15 @@ class Dialect:
 def _check(key: str, value: Any) -> None:
     expected = _TYPES.get(key, str)
     if type(value) is not expected or (
-        expected is tuple and not (value and all(isinstance(name, str) for name in value))
+        isinstance(value, tuple) and not (value and all(isinstance(name, str) for name in value))
     ):
         raise WrongType(f"the dialect's {key!r} must be {_TYPE_NAMES[expected]}, not {value!r}")
-    if expected is int and value < 0:
+    if isinstance(value, int) and value < 0:
         raise InvalidArgument(f"the dialect's {key!r} cannot be negative")
     if key in CHOICES and value not in CHOICES[key]:
-        raise InvalidArgument(f"the dialect's {key!r} is {value!r}; {suggest(value, CHOICES[key])}")
+        raise InvalidArgument(
+            f"the dialect's {key!r} is {value!r}; {suggest(str(value), CHOICES[key])}"
+        )
 
 
 def _separator_named(name: str) -> str:

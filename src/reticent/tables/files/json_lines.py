@@ -50,13 +50,10 @@ class JsonLinesTable:
         blocks = blocks_of(source.chunks(), known)
         sound = (block for block in blocks if isinstance(block, bytes) or not given.pinned)
         records = list(filter(None, map(_parse, head_lines(source, sound, known))))
-        names: dict[str, str] = {}
-        for key in dict.fromkeys(key for record in records for key in record):
-            names.setdefault(folded(key), key)
-        self.columns = tuple(names.values())
+        self.columns = tuple(dict.fromkeys(key for record in records for key in record))
         if not given.pinned:
-            check_width(source, len(names))
-            if not names:
+            check_width(source, len(self.columns))
+            if not self.columns:
                 source.refuse("its first lines hold no JSON object; put one on each line")
         texts = [value for record in records for value in record.values() if type(value) is str]
         self.dialect = replace(known, decimal=known.decimal or detect_decimal(source, [texts], ","))

@@ -51,6 +51,13 @@ class TableFile:
         return self.columns[position]
 
     def _position(self, name: str) -> int:
+        if isinstance(self._table, JsonLinesTable) and name not in self.columns:
+            # Which keys occur, and how they are spelt, depends on the rows: go by the name asked.
+            seen = folded(name) in map(folded, self.columns)
+            if seen or self._given.pinned:
+                self._table.columns += (name,)
+            if self._given.pinned and not seen:
+                self._note(f"the first lines have no key {name!r}; rows without it read as missing")
         same = [i for i, column in enumerate(self.columns) if column == name]
         same = same or [i for i, other in enumerate(self.columns) if folded(other) == folded(name)]
         if len(same) > 1:
@@ -61,10 +68,6 @@ class TableFile:
             )
         if same:
             return same[0]
-        if isinstance(self._table, JsonLinesTable) and self._given.pinned:
-            self._note(f"the first lines have no key {name!r}; rows without it read as missing")
-            self._table.columns += (name,)
-            return len(self.columns) - 1
         hint = suggest(name, self.columns)
         if self.dialect.header is False and self._given.names is None:
             hint = f"it seems to have no header, so give --names or --header, or {hint}"

@@ -25,6 +25,8 @@ from reticent.tables.files.source import Source
 from reticent.tables.files.table import SAMPLE_ROWS, frame_of
 from reticent.tables.files.workbook_archive import checked_archive
 
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, UnicodeError)
+
 
 class WorkbookTable:
     def __init__(self, source: Source, known: Dialect) -> None:
@@ -130,5 +132,5 @@ class WorkbookTable:
     def _errors_explained(self) -> Iterator[None]:
         try:
             yield
-        except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+        except (fastexcel.FastExcelError, *_ZIP_ERRORS):
             self._source.refuse("it is cut short, damaged or not xlsx; save the workbook again")
