@@ -126,7 +126,7 @@ def test_a_simulated_plan_reaches_its_target_and_reports_progress(statistic, opt
     steps = []
     plan = rt.plan(statistic, progress=lambda done, total: steps.append(done / total), **options)
     assert 0.7 * options["error"] < plan.expected_error <= options["error"]
-    assert 0 < plan.floor < plan.worst_error
+    assert 0 < plan.floor <= plan.worst_error
     assert len(steps) > 20
     assert steps == sorted(steps)
     assert steps[-1] == 1

@@ -24,6 +24,7 @@ from reticent.limits.two_point import TEST_ERROR
 
 MOST_TRANSPORT_VARIABLES = 100_000
 MOST_TEST_CONSTRAINTS = 50_000
+MOST_TEST_CONSTRAINTS_WITH_DELTA = 10_000
 
 _TIME_LIMIT = 120.0
 
@@ -118,7 +119,8 @@ def optimal_test(
     read.require_finite("a linear programme")
     count, symbols = read.masses.shape
     moves = number_of_count_vectors(n - 1, symbols) * symbols * (symbols - 1)
-    _check_size(moves * count, MOST_TEST_CONSTRAINTS, "constraints")
+    most = MOST_TEST_CONSTRAINTS_WITH_DELTA if constraint.delta else MOST_TEST_CONSTRAINTS
+    _check_size(moves * count, most, "constraints")
 
     counts = count_vectors(n, symbols)
     right = count_laws(read.masses, counts).T.ravel() / count
@@ -147,12 +149,13 @@ def _test_constraints(counts: Ints, count: int, epsilon: float, delta: float) ->
     moves = _moves(counts)
     decay, each = math.exp(-epsilon), sparse.eye_array(count)
     pick = sparse.eye_array(len(counts), format="csr")
-    ratios = sparse.kron(decay * pick[moves[:, 0]] - pick[moves[:, 1]], each)
-    sums = sparse.kron(pick, np.ones((1, count)))
+    ratios: Any = sparse.kron(decay * pick[moves[:, 0]] - pick[moves[:, 1]], each)
+    sums: Any = sparse.kron(pick, np.ones((1, count)))
     limits = np.zeros(len(moves) * count)
     if delta:
-        totals = sparse.kron(sparse.eye_array(len(moves)), np.ones((1, count)))
-        ratios = sparse.block_array([[ratios, -sparse.eye_array(len(limits))], [None, totals]])
+        totals: Any = sparse.kron(sparse.eye_array(len(moves)), np.ones((1, count)))
+        excesses: Any = -sparse.eye_array(len(limits))
+        ratios = sparse.block_array([[ratios, excesses], [None, totals]])
         sums = sparse.hstack([sums, sparse.csr_array((len(counts), len(limits)))])
         limits = np.r_[limits, np.full(len(moves), decay * delta)]
     return {"A_ub": ratios, "b_ub": limits, "A_eq": sums, "b_eq": np.ones(len(counts))}
@@ -189,4 +192,6 @@ def _solve(costs: Floats, **constraints: Any) -> Any:
         solution = linprog(costs, bounds=(0, 1), method="highs", options=options, **constraints)
         if solution.success:
             return solution
+        if solution.status == 1:  # out of time, which a looser tolerance would only double
+            break
     raise InvalidArgument(f"HiGHS gave up ({solution.message}); try a smaller problem")

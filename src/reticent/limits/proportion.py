@@ -124,7 +124,7 @@ def _largest(function: Callable[[float], float], low: float, high: float) -> flo
     points = np.geomspace(low, high, 9).tolist()
     value, best = max((function(point), -point) for point in points)
     best, stride = -best, points[1] / points[0]
-    while stride > 1.05:
+    while stride > 1.08:
         stride = math.sqrt(stride)
         tried = [point for point in (best / stride, best * stride) if low <= point <= high]
         value, best = max([(value, best), *((function(point), point) for point in tried)])

@@ -66,7 +66,7 @@ def from_distances(distances: Floats, count: int, constraint: Constraint, method
         return least_error(distances[0], constraint)
     if method == "slide-17" and count == 2:
         leak = distances[0] * constraint.delta * math.exp(-constraint.epsilon)
-        return np.maximum(0.0, np.exp(-constraint.epsilon * distances[0]) / 2 - leak)
+        return np.asarray(np.maximum(0.0, np.exp(-constraint.epsilon * distances[0]) / 2 - leak))
     if constraint.delta:
         raise InvalidArgument(f"with delta, KL can be infinite, so {method} fails; use 'best'")
     if method == "slide-17":

@@ -53,22 +53,24 @@ class ProportionModel(ErrorModel):
         if self.neighbours == "replace":
             totals, other_masses = np.array([[float(n)]]), np.ones(1)
         else:
-            totals, other_masses = n + noise[:, None] + noise, noise_masses
+            # Staggered points keep a whole stride of mass from landing on a total of n.
+            others, other_masses = _noise_law(budget, staggered=True)
+            totals = n + noise[:, None] + others
         shares = np.where(totals > 0, np.clip(yes / np.maximum(totals, 1), 0, 1), 0.5)
         return math.sqrt((shares - p) ** 2 @ other_masses @ noise_masses @ count_masses)
 
 
-# A wide law is sampled at even strides. That trapezoid rule is good to 0.2% of the error.
+# A wide law is sampled at even strides. That trapezoid rule is good to about 1% of the error.
 
 
 def _count_law(n: int, p: float) -> tuple[Floats, Floats]:
-    stride = max(1, int(math.sqrt(n * p * (1 - p)) / 2))
+    stride = max(1, int(math.sqrt(n * p * (1 - p)) / 1.25))
     counts, masses = (each[::stride] for each in binomial_window(n, p))
-    likely = masses > 1e-16
+    likely = masses > (1e-20 if stride == 1 else 1e-8)
     return counts[likely], masses[likely] / masses[likely].sum()
 
 
-def _noise_law(budget: Budget) -> tuple[Floats, Floats]:
+def _noise_law(budget: Budget, *, staggered: bool = False) -> tuple[Floats, Floats]:
     noise = proportion_noise(budget)
     if isinstance(noise, DiscreteLaplace):
         scale, power, reach = float(noise.scale), 1, 13
@@ -77,6 +79,7 @@ def _noise_law(budget: Budget) -> tuple[Floats, Floats]:
         scale, power, reach = math.sqrt(2 * noise.sigma_squared), 2, 4
     stride = max(1.0, scale // 5)
     steps = math.ceil(reach * scale / stride) + 1
-    values = stride * np.arange(-steps, steps + 1)
+    values = stride * np.arange(-steps, steps + 1, dtype=np.float64)
+    values += stride // 2 if staggered else 0
     masses = np.exp(-((np.abs(values) / scale) ** power))
     return values, masses / masses.sum()

@@ -138,7 +138,9 @@ def _of_sample(given: Any, bounds: tuple[float, float], smooth: bool) -> Shape:
         raise InvalidArgument(f"a shape needs 10 values within the bounds, not {len(inside)}")
     if not smooth:
         points, counts = np.unique(np.clip(sample[~np.isnan(sample)], *bounds), return_counts=True)
-        return _of_atoms(f"data like the {counts.sum():,} public values", points, counts * 1.0)
+        return _of_atoms(
+            f"data like the {counts.sum():,} public values", points, counts.astype(float)
+        )
     from scipy.ndimage import gaussian_filter1d
 
     counts, edges = np.histogram(inside, PIECES, bounds)

@@ -24,7 +24,7 @@ class SpreadColumn:
         start, stop = self._knots[piece], self._knots[piece + 1]
         count = np.maximum(self._below[piece + 1] - self._below[piece], 1)
         share = (ranks - self._below[piece] + 0.5) / count
-        return np.minimum(start + (stop - start) * share, stop)
+        return np.asarray(np.minimum(start + (stop - start) * share, stop))
 
     def count_below(self, edges: Floats) -> Ints:
         after = self._knots.searchsorted(edges)
