@@ -39,6 +39,7 @@ LONG = "1,2\n" * 3000  # longer than the sample that detection sees
         ("  x    y\n  1    2\n 10   20\n", "y", [2, 20]),
         ("| x | y |\n|---|---|\n| 1 | 2 |\n| 3 | 4 |\n", "y", [2, 4]),
         ("kind,x\ntotal,1\npartial,2\ntotal,3\npartial,5\n", "x", [1, 2, 3, 5]),
+        ("```csv\nx\n1\n2\n3\n", "x", [1, 2, 3]),
         ("x,y\n", "x", []),
         ("x\n" + "1\n" * 300 + "2e+04\nn/a\n", "x", [1] * 300 + [20000, None]),
     ],

@@ -106,7 +106,9 @@ class _Top:
     def _is_full(self, index: int) -> bool:
         """Whether a row is wide enough to belong to the table, unlike a title."""
         row = self._rows[index]
-        if row[0].startswith("sep=") or (row[0].startswith("#") and len(row) != self.width):
+        if row[0].startswith(("sep=", "```")) or (
+            row[0].startswith("#") and len(row) != self.width
+        ):
             return False
         unnamed_index = len(row) == self.width and not row[0].strip(SPACES)
         return 2 * (len(filled(row)) + unnamed_index) > self._fullness
