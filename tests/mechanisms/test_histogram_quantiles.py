@@ -26,9 +26,9 @@ def test_no_positive_total_gives_the_levels():
 @pytest.mark.parametrize("budget", [EPSILON_1, RHO_EIGHTH], ids=str)
 def test_bins_cost_exactly_the_budget(budget, neighbours):
     def noise_and_counts(records):
-        column, cuts = ArrayColumn(np.array(records, float)), np.array([0, 1, 1, 3, 4])
+        column, edges = ArrayColumn(np.array(records, float)), np.array([0, 1, 1, 3, 4]) - 0.5
         with mock.patch.object(IntegerNoise, "add", lambda noise, _, counts: (noise, counts)):
-            return noisy_bins(column, even_grid((0, 3), 1), cuts, budget, neighbours, None)
+            return noisy_bins(column, even_grid((0, 3), 1), edges, budget, neighbours, None)
 
     losses = []
     for pair in neighbouring_pairs(3, 3, neighbours):

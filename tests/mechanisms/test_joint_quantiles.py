@@ -10,10 +10,14 @@ from hypothesis import strategies as st
 from scipy.special import logsumexp
 
 import reticent as rt
+from reticent.core.base_measure import TIE_BITS, uniform_measure
 from reticent.core.budget import Budget
+from reticent.core.grid import even_grid
 from reticent.mechanisms import joint_quantiles as joint
 from reticent.mechanisms.gap_chain import GapChain, Window, convolve
 from reticent.noise.source import Randomness
+from reticent.tables.line import Line
+from reticent.tables.memory_column import CountedColumn
 from tests.quantile_laws import (
     EPSILON_1,
     RHO_EIGHTH,
@@ -164,3 +168,15 @@ def test_smoothing_on_a_heap_at_the_bound():
         errors[smoothing].append(np.abs(released.values - np.where(levels < 0.5, 0, levels)).max())
     assert np.mean(errors[True]) == pytest.approx(0.01, abs=0.005)
     assert np.mean(errors[False]) == pytest.approx(0.63, abs=0.08)
+
+
+def test_retries_do_not_grow_with_the_number_of_records():
+    rows = 2**17
+    column = CountedColumn(np.arange(float(rows)), np.full(rows, 2**32))
+    line = Line(column, uniform_measure(even_grid((0.0, rows), 1.0), TIE_BITS))
+    targets = [Fraction(column.size, 4) * share for share in (1, 2, 1)]
+    sampler, source = joint.CappedSampler(line, targets, 16.0, 60.0), Randomness(0)
+    for _ in range(5):
+        positions = sampler.attempt(source)
+        assert positions is not None
+        assert np.abs(line.measure.cells(np.array(positions)) - [rows / 4, 3 * rows / 4]).max() <= 1

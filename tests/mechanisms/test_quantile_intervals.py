@@ -73,3 +73,29 @@ def test_ignoring_sampling_error_would_fail(monkeypatch):
         lambda line, levels, confidence, _, *rest: edges(line, levels, confidence, False, *rest),
     )
     assert coverage(stats.uniform(), 5000, runs=30, rho=5, bounds=(0, 1))[0] < 0.5
+
+
+@pytest.mark.parametrize(
+    ("truth", "spread", "settings"),
+    [
+        (1 / 3, 0, {"bounds": (0, 1)}),
+        (2 / 3, 0, {}),
+        (1_700_000_003, 0, {"step": 1}),
+        (1_699_999_997, 0, {"step": 1}),
+        (1_700_000_005, 1, {}),
+        (50, 1, {"bounds": (0, 1e12), "method": "joint"}),
+        (1e12 - 50, 1, {"bounds": (0, 1e12), "method": "recursive"}),
+    ],
+)
+def test_intervals_cover_values_finer_than_the_grid(truth, spread, settings):
+    x = np.random.default_rng(0).normal(truth, spread, 3000)
+    m = rt.median(x, epsilon=1, confidence=0.99, seed=0, **settings)
+    assert m.lower <= truth <= m.upper
+    assert m.upper - m.lower <= 1e-7 * settings.get("bounds", (0, truth))[1]
+
+
+@pytest.mark.parametrize("step", [None, 0.1])
+@pytest.mark.parametrize(("value", "clamped"), [(-np.inf, 0), (0, 0), (0.3, 0.3), (np.inf, 9)])
+def test_a_round_heap_has_an_interval_of_one_point(value, clamped, step):
+    m = rt.median([value] * 3000, bounds=(0, 9), step=step, epsilon=1, confidence=0.95, seed=0)
+    assert (m.lower, m.upper) == (clamped, clamped)

@@ -12,6 +12,7 @@ from reticent.mechanisms.single_quantile import (
     independent_quantiles,
     score_range,
 )
+from reticent.noise.source import Randomness
 from tests.quantile_laws import (
     EPSILON_1,
     RHO_EIGHTH,
@@ -85,3 +86,12 @@ def test_the_stated_range_is_attained_and_never_passed(level, neighbours):
         for x, y in neighbouring_pairs(4, 8, neighbours)
     ]
     assert 2 * np.abs(changes).max() == score_range(level, neighbours)
+
+
+def test_a_budget_too_small_to_pay_for_rounding_ignores_the_records():
+    def draws(records):
+        budget = Budget("epsilon", Fraction(1, 10**12))
+        line = line_of(records, 1000)
+        return independent_quantiles(line, [0.2, 0.5, 0.8], budget, "add-remove", Randomness(0))
+
+    assert draws([]) == draws([3, 500, 501])

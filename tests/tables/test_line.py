@@ -4,13 +4,14 @@ from itertools import count, islice
 from unittest import mock
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from reticent.core.base_measure import TIE_BITS, natural_measure
 from reticent.core.grid import floating_grid
 from reticent.tables import line as module
-from reticent.tables.line import Line
+from reticent.tables.line import Line, tie_slots
 from reticent.tables.memory_column import ArrayColumn, CountedColumn
 
 GRID = floating_grid((0.0, 10.0), 1.0)
@@ -60,3 +61,12 @@ def test_counted_rows_lie_where_the_rows_would():
     rows = Line(ArrayColumn(np.repeat([3.0, 7.0], [6000, 4000])), MEASURES[-1])
     window = np.array([5990]), np.array([6010])
     assert counted.positions(*window).tolist() == rows.positions(*window).tolist()
+
+
+@pytest.mark.parametrize("count", [2**54 - 2, 2**54 - 1, 2**60 - 9])
+def test_tie_slots_are_exact_past_the_precision_of_floats(count):
+    ranks = [0, 2**31 - 2, 2**31 - 1, count // 2, count - 1]
+    levels = (count + 1).bit_length()
+    odd = count + 1 - 2 ** (levels - 1)
+    expected = [max(rank + 1, 2 * (rank + 1 - odd)) * 2**23 >> levels for rank in ranks]
+    assert tie_slots(np.array(ranks), np.full(5, count), 23).tolist() == expected

@@ -11,23 +11,23 @@ from reticent.core.grid import Grid
 from reticent.mechanisms.counts import count_noise
 from reticent.noise.source import Randomness
 from reticent.tables.column import Column
-from reticent.tables.line import count_before
+from reticent.tables.line import count_clamped
 
 
 def noisy_bins(
     column: Column,
     grid: Grid,
-    cuts: Ints,
+    edges: Floats,
     budget: Budget,
     neighbours: Neighbours,
     source: Randomness,
 ) -> Floats:
-    """Noisy counts of the bins into which the non-decreasing cells `cuts` divide the grid.
+    """Noisy counts of the bins into which the non-decreasing `edges` divide the grid.
 
     Guarantee: `budget` under `neighbours`: each record is in exactly one bin.
-    Public: the grid and the cuts.
+    Public: the grid and the edges.
     """
-    counts = np.diff(count_before(column, grid, cuts), prepend=0, append=column.size)
+    counts = np.diff(count_clamped(column, grid, edges), prepend=0, append=column.size)
     return count_noise(budget, neighbours).add(source, counts)
 
 
@@ -61,7 +61,7 @@ def histogram_quantiles(
     bins = min(bins, grid.size)
     borders = grid.cells(np.linspace(grid.lower, grid.upper, bins + 1))
     borders = np.arange(bins + 1) if bins == grid.size else np.append(borders[:-1], grid.size)
-    counts = noisy_bins(column, grid, borders[1:-1], budget, neighbours, source)
+    counts = noisy_bins(column, grid, grid.edges(borders[1:-1]), budget, neighbours, source)
     total = counts.sum()
     if neighbours == "replace":
         counts, total = counts - (total - column.size) / bins, column.size
@@ -83,7 +83,8 @@ def tallied_quantiles(
     Guarantee: that of `noisy_bins`. Then cells are emptied where neither they nor their
     surroundings stand out from the noise, so that loose bounds do not drag the tails outwards.
     """
-    counts = noisy_bins(column, grid, np.arange(1, grid.size), budget, neighbours, source)
+    edges = grid.edges(np.arange(1, grid.size))
+    counts = noisy_bins(column, grid, edges, budget, neighbours, source)
     deviation = math.sqrt(count_noise(budget, neighbours).variance)
     occupied = np.zeros(grid.size, dtype=bool)
     for width, deviations in ((1, 4.0), (3, 3.0), (9, 3.0)):

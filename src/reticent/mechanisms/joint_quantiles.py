@@ -149,12 +149,23 @@ class CappedSampler:
 
     def __init__(self, line: Line, targets: Sequence[Fraction], rate: float, cap: float) -> None:
         self._line, self._targets, self._rate, self._cap = line, targets, rate, cap
-        outputs, records = len(targets) - 1, line.records
+        outputs = len(targets) - 1
         self._starts, self._cuts = self._read_windows()
+
+        # Ranks outside all windows are cut out of the gaps and their targets alike. No score
+        # changes, and the programme's numbers, so its rounding, do not grow with n.
+        stops = [first + len(c) - 1 for first, c in zip(self._starts, self._cuts, strict=True)]
+        skipped = [
+            max(0, start - stop)
+            for stop, start in zip([0, *stops], [*self._starts, line.records], strict=True)
+        ]
+        self._shifts = list(accumulate(skipped[:-1]))
+        records = line.records - sum(skipped)
+        targets = [target - ranks for target, ranks in zip(targets, skipped, strict=True)]
         with np.errstate(divide="ignore"):
             windows = [
-                Window(first, np.log(cuts[1:] - cuts[:-1]))
-                for first, cuts in zip(self._starts, self._cuts, strict=True)
+                Window(first - shift, np.log(cuts[1:] - cuts[:-1]))
+                for first, shift, cuts in zip(self._starts, self._shifts, self._cuts, strict=True)
             ]
         self._chain = GapChain(windows, [float(target) for target in targets], records, rate)
 
@@ -205,6 +216,7 @@ class CappedSampler:
             return positions if self._score(blocks) >= self._cap else None
 
         blocks, log_chance = self._chain.draw(source)
+        blocks = [block + shift for block, shift in zip(blocks, self._shifts, strict=True)]
         score = self._score(blocks)
         spans = [
             cuts[block - first : block - first + 2].tolist()

@@ -3,12 +3,12 @@
 Guarantee: a count (under add-remove), the edges and the bin counts take shares of the budget that
 sum to 1, and compose adaptively.
 
-Coverage, for the quantile q of level p of the values as the grid holds them. An edge is called
-"at or below q" if it and all edges before it have a noisy count well short of pn. If any such call
-is wrong, so is that of the first edge above q. The true count below that edge is at least the
-number of records up to q, which is at least a Binomial(n, p). The edge does not depend on the
-counts' noise, so `rank_margins.margins` bounds the chance of this. Upper ends are the mirror
-image. The edges can be poor, and the interval is then wide, never wrong.
+Coverage, for the quantile q of level p of the clamped values, rounded only to a declared step.
+An edge is called "at or below q" if it and all edges before it have a noisy count well short of
+pn. If any such call is wrong, so is that of the first edge above q. The true count below that edge
+is at least the number of records up to q, which is at least a Binomial(n, p). The edge does not
+depend on the counts' noise, so `rank_margins.margins` bounds the chance of this. Upper ends are the
+mirror image. The edges can be poor, and the interval is then wide, never wrong.
 """
 
 import math
@@ -19,6 +19,7 @@ import numpy as np
 
 from reticent.core.arrays import Floats, Ints
 from reticent.core.budget import Budget, Neighbours
+from reticent.core.grid import Grid
 from reticent.mechanisms.automatic_quantiles import follow_plan, learn_size, make_plan
 from reticent.mechanisms.counts import count_noise
 from reticent.mechanisms.histogram_quantiles import noisy_bins
@@ -57,6 +58,30 @@ def _edge_levels(
     return np.array(chosen if len(chosen) >= 4 else [0.05, 0.35, 0.65, 0.95])
 
 
+def _edges_at(grid: Grid, cells: Ints) -> tuple[Floats, Floats, Floats]:
+    """An edge for each cell, sorted; a floor on the values from it up; a ceiling on those below it.
+
+    An edge lies just before or just after the number that stands for its cell. The cell's own
+    border would not do: it could not show on which side of that number a quantile lies.
+    """
+    # A repeated cell is a heap. Fence in its number, then its neighbours' in case it is not round.
+    cells = np.sort(cells)
+    copy = np.arange(len(cells)) - cells.searchsorted(cells)
+    cells = np.clip(cells + (copy == 2) - (copy == 3), 0, grid.size - 1)
+    after = (copy == 1) | (copy >= 3)
+    marks = grid.values(cells)
+    half_step, across = 0.0, marks
+    if grid.declared_step:  # no value lies between two steps, but far out a cell holds several
+        half_step = grid.step / 2
+        beside = grid.values(np.clip(cells + np.where(after, 1, -1), 0, grid.size - 1))
+        across = np.where(np.abs(beside - marks) < 3 * half_step, beside, marks)
+    just_after = np.maximum(marks + half_step, np.nextafter(marks, np.inf))
+    edges = np.where(after, just_after, marks - half_step)
+    order = np.argsort(edges, kind="stable")
+    floors, ceilings = np.where(after, across, marks), np.where(after, marks, across)
+    return edges[order], floors[order], ceilings[order]
+
+
 def quantile_intervals(
     line: Line,
     levels: Sequence[float],
@@ -65,8 +90,8 @@ def quantile_intervals(
     budget: Budget,
     neighbours: Neighbours,
     source: Randomness,
-) -> tuple[Ints, Ints]:
-    """Each level's lowest and highest cell. Each interval holds by itself with `confidence`.
+) -> tuple[Floats, Floats]:
+    """Each level's lower and upper end. Each interval holds by itself with `confidence`.
 
     With `sampling` it covers the population's quantile, if the records are independent draws.
     Without, it covers the column's own.
@@ -86,21 +111,14 @@ def quantile_intervals(
     noise = count_noise(bin_budget, neighbours)
     around = _edge_levels(wanted, max(size.value, 1.0), sampling, noise.variance, miss)
     plan = make_plan(around, size.value, edge_budget, neighbours)
-    cuts = follow_plan(line, around, plan, size, edge_budget, neighbours, source).cells
-    cuts[1:] += cuts[1:] == cuts[:-1]  # a repeated cell is a heap: put an edge on each side of it
-    cuts.sort()
+    cells = follow_plan(line, around, plan, size, edge_budget, neighbours, source).cells
+    edges, floors, ceilings = _edges_at(grid, cells)
 
-    below = noisy_bins(line.column, grid, cuts, bin_budget, neighbours, source).cumsum()
+    below = noisy_bins(line.column, grid, edges, bin_budget, neighbours, source).cumsum()
     excess = below[:-1] - wanted[:, None] * below[-1]
     nearest = np.interp(wanted, around, np.arange(len(around)))
-    short, over = margins(wanted, nearest, len(cuts), most if sampling else None, noise, miss)
+    short, over = margins(wanted, nearest, len(edges), most if sampling else None, noise, miss)
     passed_left = np.logical_and.accumulate(excess <= -short, axis=1).sum(axis=1)
     passed_right = np.logical_and.accumulate((excess >= over)[:, ::-1], axis=1).sum(axis=1)
-
-    # The quantile is in a cell before the upper edge. On a fine grid the edge's own cell is as
-    # good, and prints better, unless it closes a heap.
-    closes_heap = np.diff(cuts, prepend=-1) <= 1
-    tops = cuts - (closes_heap | grid.declared_step)
-    lowest = np.concatenate([[0], cuts])[passed_left]
-    highest = np.append(tops, grid.size - 1)[len(cuts) - passed_right]
-    return np.clip(lowest, 0, grid.size - 1), np.clip(highest, 0, grid.size - 1)
+    lower = np.append(grid.lower, floors)[passed_left]
+    return lower, np.append(ceilings, grid.upper)[len(edges) - passed_right]

@@ -17,7 +17,10 @@ PENALTY_CAP = 71.0
 """All 2^62 positions at this penalty weigh under 2^-40 of one position at none."""
 
 LOG_WEIGHT_ERROR = 2.0**-40
-"""A log-weight is ln(width) - penalty: a few operations on numbers below 128: far within this."""
+"""A log-weight is ln(width) - penalty: a few operations on numbers below 128: far within this.
+
+The score's own rounding adds up to rate * 2^-52, which the relative margin of `loss_range` pays.
+"""
 
 _MOST_AT_ONCE = 1 << 15  # window entries; more would leave the cache
 
@@ -56,6 +59,8 @@ def draw_quantiles(lines: Lines, searches: Sequence[Search], source: Randomness)
     wider window gives the same law, so no search's law depends on the others beside it.
     """
     slowest = min(search.rate for search in searches)
+    if slowest == 0:  # nothing pays for the rounding of the widths, which depend on the data
+        return [Found(s.low + source.below(s.high + 1 - s.low), None) for s in searches]
     reach = max(search.stop - search.first for search in searches) + 1
     if slowest * reach > PENALTY_CAP:
         reach = math.ceil(PENALTY_CAP / slowest) + 1

@@ -188,10 +188,8 @@ class QuantileSettings:
             run.neighbours,
             run.randomness,
         )
-        lower, upper = (
-            grid.values(np.minimum(lowest, cells)),
-            grid.values(np.maximum(highest, cells)),
-        )
+        values = grid.values(cells)
+        lower, upper = np.minimum(lowest, values), np.maximum(highest, values)
         if self.bounds is None:
             lower[lower == grid.lower], upper[upper == grid.upper] = -np.inf, np.inf
         return [lower, upper]

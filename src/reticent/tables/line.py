@@ -27,12 +27,13 @@ _BATCH_RECORDS = 1 << 19  # in a batch of several, were each column as large as 
 
 def count_before(column: Column, grid: Grid, cells: Ints) -> Ints:
     """The number of records in the cells before each of `cells`, which lie in 0..grid.size."""
-    return _count_at(column, grid, cells, grid.edges(cells))
+    return count_clamped(column, grid, grid.edges(cells))
 
 
-def _count_at(column: Column, grid: Grid, cells: Ints, edges: Floats) -> Ints:
+def count_clamped(column: Column, grid: Grid, edges: Floats) -> Ints:
+    """The number of records below each edge, once they are clamped to the grid's bounds."""
     counts = column.count_below(edges)
-    return np.where(cells <= 0, 0, np.where(cells >= grid.size, column.size, counts))
+    return np.where(edges <= grid.lower, 0, np.where(edges > grid.upper, column.size, counts))
 
 
 def tie_slots(ranks: Ints, counts: Ints, tie_bits: int) -> Ints:
@@ -42,9 +43,11 @@ def tie_slots(ranks: Ints, counts: Ints, tie_bits: int) -> Ints:
     count + 1 - 2^k odd multiples of 2^-(k+1).
     """
     levels = np.frexp(counts + 1)[1]
+    levels -= (counts + 1) >> (levels - 1) == 0  # as a float, a huge count can round up to 2^(k+1)
     odd_taken = counts + 1 - (np.int64(1) << (levels - 1))
     numerators = np.maximum(ranks + 1, 2 * (ranks + 1 - odd_taken))
-    return np.ldexp(numerators, tie_bits - levels).astype(np.int64)
+    slots: Ints = numerators << (63 - levels) >> (63 - tie_bits)
+    return slots
 
 
 class Line:
@@ -146,9 +149,7 @@ class Lines:
         outer_cells = np.array([cells[window_heads], cells[window_ends - 1] + 1])
         edges, outer = grid.edges(outer_cells), np.empty_like(outer_cells)
         for column, first, windows in by_column:
-            below = _count_at(
-                column, grid, outer_cells[:, windows].ravel(), edges[:, windows].ravel()
-            )
+            below = count_clamped(column, grid, edges[:, windows].ravel())
             outer[:, windows] = first + below.reshape(2, -1)
         firsts[heads.searchsorted(window_heads)] = outer[0]
         afters[heads.searchsorted(window_ends) - 1] = outer[1]
