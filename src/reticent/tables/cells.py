@@ -137,7 +137,7 @@ def as_key(cell: pl.Expr, dtype: pl.DataType, *, decimal: str = ".") -> pl.Expr:
     if dtype.is_numeric():
         return text.replace("NaN", None)
     # Most keys are normal already; masking them spares the slow steps.
-    odd = pl.when(~text.str.contains("^[-0-9a-z_]+$")).then(text)
+    odd: pl.Expr = pl.when(~text.str.contains("^[-0-9a-z_]+$")).then(text)
     odd = odd.str.strip_chars(SPACES).str.replace_all(_SPACE_RUN, " ")
     odd = odd.str.to_lowercase().str.normalize("NFC")
     if decimal == ",":

@@ -121,7 +121,7 @@ class _Survey:
 
 def _next(mask: Mask, *, first: bool = False) -> Mask:
     """The bytes that follow those in the mask, and the block's first byte if asked."""
-    moved = mask << 1
+    moved: Mask = mask << np.uint64(1)
     moved[1:] |= mask[:-1] >> 63
     moved[0] |= first
     return moved
