@@ -29,8 +29,8 @@ SPACES = (
 # Spellings are compared in lower case. "na", "none" and "-" are real keys (Namibia, no insurance,
 # a blood group), so they mean missing only where a number or a flag is expected.
 MISSING_KEYS = ("", "?", "n/a", "nan", "null", "<na>", "#n/a", "#null!", "\\n")
-MISSING = (*MISSING_KEYS, "na", "n.a.", "none", "nil", "missing", ".", "..", "-", "--")
-MISSING += ("\u2013", "\u2014")
+_MISSING_SIGNS = (".", "..", "-", "--", "\u2013", "\u2014")
+MISSING = (*MISSING_KEYS, *_MISSING_SIGNS, "na", "n.a.", "none", "nil", "missing")
 TRUE = ("true", "t", "yes", "y", "ja", "oui", "si", "sí", "sim", "wahr", "vrai", "verdadero")
 FALSE = ("false", "f", "no", "n", "nein", "nee", "non", "não", "falsch", "faux", "falso")
 
