@@ -68,24 +68,29 @@ def publish_command(name):
     return [sys.executable, "-m", "reticent", "publish", f"{name}.toml", "--out", "out"]
 
 
-def job(folder, command):
-    return lambda: subprocess.run(command, cwd=folder, check=True, capture_output=True)
+class Job:
+    """A command, and the least processor time that it has taken. Other load barely moves that."""
+
+    def __init__(self, folder, command):
+        self.folder, self.command, self.cpu = folder, command, float("inf")
+
+    def __call__(self):
+        before = sum(os.times()[2:4])
+        subprocess.run(self.command, cwd=self.folder, check=True, capture_output=True)
+        self.cpu = min(self.cpu, sum(os.times()[2:4]) - before)
 
 
 def against_polars(folder, label, *, text_keys):
     write_table(folder, "large", ROWS, GROUPS, text_keys=text_keys)
-    polars, plain, capped = best_times(
-        job(folder, [sys.executable, "-c", BASELINE.format(name="large")]),
-        job(folder, publish_command("large")),
-        job(folder, publish_command("large_capped")),
-        repeats=3,
-    )
-    for words, seconds, goal in (("", plain, 3), (", capped", capped, 6)):
+    baseline = Job(folder, [sys.executable, "-c", BASELINE.format(name="large")])
+    jobs = [Job(folder, publish_command(name)) for name in ("large", "large_capped")]
+    polars, *times = best_times(baseline, *jobs, repeats=3)
+    for words, goal, job, seconds in zip(("", ", capped"), (3, 6), jobs, times, strict=True):
         report(
             f"1e7 rows, 1,000 {label} groups{words}: time / Polars",
             seconds / polars,
             at_most=goal,
-            detail=f"{seconds:.2f} s against {polars:.2f} s",
+            detail=f"{seconds:.2f} s / {polars:.2f} s; CPU {job.cpu:.2f} s / {baseline.cpu:.2f} s",
         )
 
 

@@ -11,12 +11,12 @@ import resource
 import signal
 import sys
 from collections import Counter
+from importlib import import_module
 from itertools import count
 from pathlib import Path
 
 import reticent as rt
 from reticent.publication.report.page import _template
-from reticent.tables import memory_tables  # noqa: F401  (imported once, before forking)
 
 FORK = multiprocessing.get_context("fork")
 FILES = ("release.json", "release.csv", "report.html")
@@ -139,6 +139,11 @@ def fill(root, stride):
 
 if __name__ == "__main__":
     logging.disable()
+    # Loaded before forking, so that every child runs the same lines.
+    for module in ("publication.publishing", "ledger.account", "releases.count"):
+        import_module(f"reticent.{module}")
+    for module in ("memory_tables", "files.reading"):
+        import_module(f"reticent.tables.{module}")
     _template()
     scenario = {"race": race, "kill": kill, "fill": fill}[sys.argv[1]]
     print(json.dumps(+scenario(Path(sys.argv[2]), int(sys.argv[3]))))

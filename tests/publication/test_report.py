@@ -102,6 +102,19 @@ def test_the_example_states_its_guarantee(examples, tmp_path):
     assert len(report.all("polyline")) == 2
 
 
+@pytest.mark.parametrize("skewed", [False, True])
+def test_a_density_fills_its_chart_under_loose_bounds(skewed):
+    normal = np.random.default_rng(0).normal(size=20_000)
+    x = np.exp(4 + 2 * normal) if skewed else 50_000 + 500 * normal
+    statistic = {"kind": "density", "column": "x", "bounds": [0, 1e5]}
+    release = {"budget": {"epsilon": 5}, "statistic": [statistic]}
+    report = Page(page.render_report(rt.publish(release, data=pl.DataFrame({"x": x}), seed=0)))
+    points = [point.split(",") for point in report.all("polyline")[0]["points"].split()]
+    high = [float(across) for across, down in points if float(down) < 50]
+    assert 10 < min(high) < max(high) - 20 < 70
+    assert ("factor of ten" in report.text) == skewed
+
+
 def test_a_long_table_is_cut_and_says_so(monkeypatch):
     monkeypatch.setattr(page, "MOST_ROWS", 10)
     release = {"budget": {"epsilon": 1}, "statistic": [{"kind": "count", "by": {"x": range(30)}}]}

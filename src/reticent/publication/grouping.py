@@ -3,13 +3,14 @@
 import csv
 import io
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import lru_cache
 from itertools import product
 from numbers import Real
 from pathlib import Path
+from typing import cast
 
 from reticent.core.errors import InvalidArgument, UnreadableData, WrongType
 from reticent.core.suggestions import suggest
@@ -92,7 +93,7 @@ def declared_key(column: str, value: object) -> str:
     """A declared key, normalised as cells are."""
     if not isinstance(value, str | Real | date):
         raise WrongType(f"a key of {column!r} must be text, a number or a date, not {value!r}")
-    key = _normalised(value)
+    key = _normalised(cast(Hashable, value))
     if not key:
         raise InvalidArgument(
             f"the key {value!r} of {column!r} reads as a missing cell, which belongs to no group; "

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from reticent.core.suggestions import suggest
 from reticent.results.release import NOT_PRIVATE, Guarantee, Measure, Release
@@ -138,14 +138,17 @@ class Groups(Result):
         if len(shown) < len(available):
             heading += f" (first {len(shown)} of {len(available):,})"
         if curves and shown:
-            lines = [ax.plot(*_curve(result), linewidth=1.8)[0] for _, result in shown]
-            ax.legend(lines, labels, title=heading, frameon=False)
-            ax.set_ylabel("density" if self.statistic == "density" else "count")
-            ax.set_ylim(bottom=0)
-            if self.statistic == "histogram":
-                names = [printable(measure.name) for measure in shown[0][1]._measures()]
-                ticks = range(0, len(names), -(-len(names) // 12))
-                ax.set_xticks(ticks, [names[i] for i in ticks], rotation=30, ha="right")
+            results: list[Any] = [result for _, result in shown]
+            if self.statistic == "density":
+                from reticent.results.density_plot import draw_densities
+
+                draw_densities(results, labels, ax)
+            else:
+                _draw_counts(ax, [result._measures() for result in results], labels)
+            lines = list(ax.lines)[-len(labels) :]  # named outright, or "_x" would be left out
+            ax.legend(
+                lines, [str(line.get_label()) for line in lines], title=heading, frameon=False
+            )
         else:
             _draw_intervals(ax, [result._measures() for _, result in shown])
             ax.set_yticks(range(len(shown)), labels)
@@ -153,14 +156,14 @@ class Groups(Result):
             ax.set_ylabel(heading)
 
 
-def _curve(result: Release) -> tuple[list[float], list[float]]:
-    import numpy as np
-
-    if hasattr(result, "pdf") and hasattr(result, "bounds"):
-        points = np.linspace(result.bounds[0], result.bounds[1], 400)
-        return points.tolist(), result.pdf(points).tolist()
-    values = [measure.value for measure in result._measures()]
-    return list(range(len(values))), values
+def _draw_counts(ax: "Axes", rows: list[list[Measure]], labels: list[str]) -> None:
+    """A line for each group, across the bins."""
+    for measures, label in zip(rows, labels, strict=True):
+        ax.plot([measure.value for measure in measures], ".-", linewidth=1.4, label=label)
+    ticks = range(0, len(rows[0]), -(-len(rows[0]) // 12))
+    ax.set_xticks(ticks, [printable(rows[0][i].name) for i in ticks], rotation=30, ha="right")
+    ax.set_ylabel("count")
+    ax.set_ylim(bottom=0)
 
 
 def _draw_intervals(ax: "Axes", rows: list[list[Measure]]) -> None:

@@ -1,5 +1,6 @@
 """Density curves and histograms, as SVG paths in a square of side 100."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -14,7 +15,9 @@ from reticent.results.summary import format_number
 MOST_PANELS = 60
 _MOST_OVERLAID = 6
 _POINTS = 240
-_SHOWN_MASS = 0.99
+_TAIL = 0.005
+_SKEW = 20
+"""A log axis is used if the upper tail lies this many medians out."""
 
 
 class Curve(NamedTuple):
@@ -57,31 +60,52 @@ def _point_masses(density: Any) -> str:
     return listed and f"not drawn: {listed}"
 
 
+def _span(densities: Sequence[Any]) -> tuple[float, float, bool]:
+    """The part of the bounds that holds the curves, and whether it needs a log axis."""
+    lower, upper = densities[0].bounds
+    ends = []
+    for density in densities:
+        heaped = density.cdf(lower)
+        ends.append(density.quantile(heaped + (1 - heaped) * np.array([_TAIL, 0.5, 1 - _TAIL])))
+    lows, middles, highs = np.array(ends).T
+    low, high = float(lows.min()), float(highs.max())
+    skewed = lower >= 0 and 0 < _SKEW * np.median(middles) < np.median(highs)
+    if skewed and densities[0].step is None:
+        return max(low, float(np.median(middles)) / 1000), high, True
+    room = (high - low) / 5
+    if not room > 0 or high - low > (upper - lower) / 2:
+        return lower, upper, False
+    return max(low - room, lower), min(high + room, upper), False
+
+
 def density_curves(groups: Sequence[Group]) -> Curves | None:
     """A few groups share one panel; more get one each."""
     drawn = _drawn(groups)
     if not drawn:
         return None
-    lower, upper = drawn[0][1].bounds
     steady = [result for group, result in drawn if not group.small] or [r for _, r in drawn]
-    end = max(float(result.quantile(_SHOWN_MASS)) for result in steady)
-    caption = "Density: the area under a curve, between two values, is the share of rows there."
-    if lower < end < lower + 0.7 * (upper - lower):
-        caption += f" The axis stops short of the upper bound, {format_number(upper)}."
-        upper = end
-    levels = np.linspace(0, _SHOWN_MASS, _POINTS // 4)  # more points where a curve is high
-    xs = np.union1d(
-        np.linspace(lower, upper, _POINTS), steady[0].quantile(levels).clip(lower, upper)
-    )
-    heights = [np.asarray(result.pdf(xs), dtype=np.float64) for _, result in drawn]
-    across = Axis(lower, upper)
+    start, stop, is_log = _span(steady)
+    peaks = steady[0].quantile(np.linspace(0, 1, _POINTS // 4))  # more points where it is high
+    points = (np.geomspace if is_log else np.linspace)(start, stop, _POINTS)
+    points = np.union1d(points, peaks.clip(start, stop))
+    heights = [result.pdf(points) * (points * np.log(10) if is_log else 1) for _, result in drawn]
+    xs = np.log10(points) if is_log else points
+    across = Axis(float(xs[0]), float(xs[-1]))
     up = Axis.around([float(ys.max()) for ys in heights], from_zero=True)
     curves = [
         Curve(group.label, group.flag, _path(xs, ys, across, up), note=_point_masses(result))
         for (group, result), ys in zip(drawn, heights, strict=True)
     ]
+    caption = "Density: the area under a curve, between two values, is the share of rows there."
+    ticks = across.ticks()
+    if is_log:
+        caption += " Each step along the axis is a factor of ten."
+        powers = range(math.ceil(across.lower), math.floor(across.upper) + 1)
+        ticks = [(across.at(p), format_number(10.0**p)) for p in powers[:: len(powers) // 7 + 1]]
+    if (start, stop) != steady[0].bounds:
+        caption += " The far tails are not drawn."
     panels = [curves] if len(curves) <= _MOST_OVERLAID else [[curve] for curve in curves]
-    return Curves(panels, across.ticks(), up.ticks(4), caption + _left_out(groups))
+    return Curves(panels, ticks, up.ticks(4), caption + _left_out(groups))
 
 
 def histogram_curves(groups: Sequence[Group]) -> Curves | None:
