@@ -19,6 +19,7 @@ CHARGED = [
         "recursive_quantiles",
         "joint_quantiles",
         "centred_quantiles",
+        "nested_quantiles",
         "tallied_quantiles",
     )
 ] + [(quantile_intervals, "noisy_bins")]
@@ -47,7 +48,8 @@ def test_every_path_spends_exactly_the_budget(monkeypatch):
             x[:size], evenly(count), bounds=(0, 50), step=step, neighbours=neighbours, seed=0,
             confidence=0.9 if count == 2 else None, **{currency: 1},
         )  # fmt: skip
-        assert sum(spent) == 1
+        halved = q.method == "nested joint" and neighbours == "replace"  # it is an add-remove one
+        assert sum(spent) == (0.5 if halved else 1)
         assert sum(q.budget_split.values()) == pytest.approx(1)
     assert used == {name for _, name in CHARGED}
 

@@ -28,7 +28,7 @@ fill_option = click.option(
     "--fill",
     type=float,
     metavar="VALUE",
-    help="What a missing value becomes.  [default: dropped; under replace, LO]",
+    help="What a missing value becomes under --neighbours replace.  [default: LO]",
 )
 probs_option = click.option(
     "--probs",

@@ -8,7 +8,7 @@ adaptively. Interpolation is post-processing.
 import math
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from reticent.mechanisms.counts import count_noise, noisy_count
 from reticent.mechanisms.histogram_quantiles import tallied_quantiles
 from reticent.mechanisms.joint_quantiles import centred_quantiles, joint_quantiles
 from reticent.mechanisms.knots import choose_knots, interpolate
+from reticent.mechanisms.nested_quantiles import nested_quantiles
 from reticent.mechanisms.recursive_quantiles import (
     depth_for,
     recursive_quantiles,
@@ -31,10 +32,15 @@ from reticent.tables.line import Line, Lines
 _FEW_LEVELS = 3
 """Up to here a count costs more than it saves."""
 _MANY_LEVELS = 32
-"""Past here the recursion is about as accurate as a joint draw, and far quicker."""
+"""Past here one joint draw is slow, and no more accurate than two rounds of them."""
 _MOST_JOINT_KNOTS = 64
+_MOST_JOINT_RECORDS = 2**26
+"""A joint draw cannot split a larger heap finely enough."""
+_MOST_NESTED_KNOTS = 256
+_MOST_NESTED_RECORDS = 200_000
+"""Past here noise is slight beside sampling error, so the recursion's speed counts for more."""
 _MOST_TALLIED_CELLS = 256
-_PLANNING_COUNT = Fraction(3, 100)
+_PLANNING_COUNT = Fraction(6, 100)
 _CENTRING_COUNT = Fraction(14, 100)
 
 
@@ -87,7 +93,7 @@ def _many_quantiles(
         spent = _CENTRING_COUNT if pure and len(levels) <= _MANY_LEVELS else _PLANNING_COUNT
     size = learn_size(line, budget.share(spent), neighbours, source)
     plan = make_plan(wanted, size.value, budget.share(1 - spent), neighbours)
-    if plan.jointly and spent == _PLANNING_COUNT:
+    if plan.method == "joint" and spent == _PLANNING_COUNT:
         size = learn_size(line, budget.share(_CENTRING_COUNT), neighbours, source)
         spent += _CENTRING_COUNT
         plan = make_plan(wanted, size.value, budget.share(1 - spent), neighbours)
@@ -115,7 +121,7 @@ def _few_quantiles(
 
 class Plan(NamedTuple):
     knots: Floats
-    jointly: bool
+    method: Literal["joint", "nested joint", "recursive"]
 
 
 def rank_noise(levels: int, budget: Budget, neighbours: Neighbours, jointly: bool) -> float:
@@ -129,12 +135,15 @@ def make_plan(levels: Floats, size: float, budget: Budget, neighbours: Neighbour
     """Which levels to measure, and how. Under zCDP depths are cheap, so the recursion wins."""
     knots = choose_knots(levels, size, rank_noise(len(levels), budget, neighbours, jointly=False))
     enough = _MANY_LEVELS if np.array_equal(knots, levels) else _MOST_JOINT_KNOTS
-    if budget.currency == "rho" or len(knots) > enough:
-        return Plan(knots, jointly=False)
+    if budget.currency == "rho" or size > _MOST_JOINT_RECORDS:
+        return Plan(knots, "recursive")
+    if len(knots) > enough:
+        nested = size <= _MOST_NESTED_RECORDS and len(knots) <= _MOST_NESTED_KNOTS
+        return Plan(knots, "nested joint" if nested else "recursive")
     noise = rank_noise(len(levels), budget, neighbours, jointly=True)
     while len(knots := choose_knots(levels, size, noise)) > _MOST_JOINT_KNOTS:
         noise *= math.sqrt(2)
-    return Plan(knots, jointly=True)
+    return Plan(knots, "joint")
 
 
 def follow_plan(
@@ -148,13 +157,14 @@ def follow_plan(
 ) -> Estimate:
     """Measure the plan's knots at a cost of `budget`, and read `levels` off them."""
     knots, grid = plan.knots.tolist(), line.measure.grid
-    if not plan.jointly:
-        method, positions = (
-            "recursive",
-            recursive_quantiles(line, knots, budget, neighbours, source),
-        )
+    method: str = plan.method
+    if method == "recursive":
+        positions = recursive_quantiles(line, knots, budget, neighbours, source)
+    elif method == "nested joint":  # a replacement is a removal and an addition
+        per_change = budget.per_record(2 if neighbours == "replace" else 1)
+        positions = nested_quantiles(line, knots, *size, per_change, source)
     elif neighbours == "replace":
-        method, positions = "joint", joint_quantiles(line, knots, budget, neighbours, source)
+        positions = joint_quantiles(line, knots, budget, neighbours, source)
     else:
         method, positions = "centred joint", centred_quantiles(line, knots, *size, budget, source)
     cells = line.measure.cells(np.array(positions))

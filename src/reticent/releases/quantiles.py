@@ -117,8 +117,8 @@ def quantiles(
         confidence: If given, half the budget buys an interval for each population quantile.
         smoothing: Spread ties so that a quantile can fall on them. Turn it off only for study.
         bins: The number of bins of method "histogram"; by default 200.
-        fill: What missing values become. By default they are dropped; under replace they become
-            the lower bound, or 0 without bounds.
+        fill: What missing values become under replace: by default the lower bound, or 0
+            without bounds. Under add-remove they are dropped.
         ledger: The ledger to charge.
         seed: Makes the result repeatable and NOT private.
 

@@ -81,6 +81,21 @@ class Line:
         )
 
 
+class Stretch(Line):
+    """The positions low..high of a line, counted from `low`, with its records start..stop-1."""
+
+    def __init__(self, line: Line, low: int, high: int, start: int, stop: int) -> None:
+        super().__init__(line.column, line.measure)
+        self._whole, self._low, self._start = line, low, start
+        self.records, self.length = stop - start, high - low + 1
+
+    def positions(self, starts: Ints, stops: Ints) -> Ints:
+        return self._whole.positions(starts + self._start, stops + self._start) - self._low
+
+    def count_below(self, position: int) -> int:
+        return max(0, self._whole.count_below(self._low + position) - self._start)
+
+
 class Lines:
     """Several groups' lines, placed together so that NumPy's cost for each call is paid once.
 
