@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -132,3 +133,18 @@ def test_these_statistics_do_not_import_scipy():
         "rt.mean([1], bounds=(0, 1), epsilon=1); sys.exit('scipy' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_intervals_cover_where_floats_are_coarser_than_the_error():
+    x = 1e15 + 1 + (np.arange(20_001) % 4 == 0) / 8
+    total = sum(map(Fraction, x))
+    terms = {"bounds": (1e15, 1e15 + 2), "epsilon": 1, "neighbours": "replace", "seed": 0}
+    for result, truth in ((rt.sum(x, **terms), total), (rt.mean(x, **terms), total / len(x))):
+        assert result.lower <= truth <= result.upper
+
+
+def test_a_sum_names_the_rounding_that_its_interval_leaves_out():
+    result = rt.sum([0.3] * 1000, bounds=(0, 1), **EXACT)
+    assert result.lower <= 1000 * round(0.3 / result.rounded_to) * result.rounded_to <= result.upper
+    assert "rounded to multiples of" in str(result)
+    assert "rounded" not in str(rt.sum([0.3], bounds=(0, 1), step=0.1, **EXACT))

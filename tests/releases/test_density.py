@@ -181,3 +181,26 @@ def test_questions_are_checked_and_keep_their_shape():
         density.pdf("tall")
     with pytest.raises(ValueError, match="read-only"):
         density.curve.heights[0] = 9
+
+
+@pytest.mark.parametrize(("method", "size"), [("histogram", 10), ("fourier", 101)])
+@pytest.mark.parametrize("value", [-1e-17, 0.7 - 0.3, 0.4])
+def test_the_band_holds_an_atom_beside_an_edge(method, size, value):
+    terms = {"bounds": (-1, 1), "method": method, "size": size, "epsilon": 1e9, "seed": 0}
+    density = rt.density([value] * 5000, **terms)
+    assert density.cdf_band(value)[1] == 1
+    assert density.cdf_band(np.nextafter(value, -1))[0] == 0
+
+
+def test_the_band_takes_a_value_between_steps_as_the_nearest_step():
+    terms = {"bounds": (0, 10), "step": 1, "method": "histogram", "size": 100}
+    density = rt.density([4.45] * 5000, epsilon=1e9, seed=0, **terms)
+    assert density.cdf_band(4)[1] == 1
+
+
+@pytest.mark.parametrize("milliseconds", [1, 2, 4])
+def test_fine_steps_far_from_zero_are_not_taken_for_the_step_before(milliseconds):
+    time = 1.7e9 + milliseconds / 1000
+    density = rt.density([time] * 5000, bounds=(1.7e9, 1.7e9 + 0.01), step=0.001, epsilon=9, seed=0)
+    assert density.cdf(time) > 0.99
+    assert density.cdf_band(time)[1] == 1

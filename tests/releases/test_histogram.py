@@ -100,3 +100,9 @@ def test_settings_rebuild_the_statistic(settings):
 def test_bad_settings_are_refused(settings, message):
     with pytest.raises((ValueError, TypeError), match=message):
         rt.histogram(object(), epsilon=1, **settings)
+
+
+def test_a_value_on_an_edge_starts_that_bin_however_many_there_are():
+    cents = np.arange(10_000) / 100
+    result = rt.histogram(cents, bounds=(0, 100), bins=10_000, epsilon=1e12, seed=0)
+    assert (result.counts == 1).all()

@@ -1,6 +1,7 @@
 """Public bins, and the exact number of records in each."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -15,8 +16,8 @@ MOST_CUTS = 4096
 
 def counts_between(column: Column, cuts: Floats) -> Ints:
     """The counts below the first of some sorted cuts, from each to the next, and from the last."""
-    below = column.count_below(cuts) if len(cuts) else np.zeros(0, dtype=np.int64)
-    return np.diff(np.concatenate([[0], below, [column.size]]))
+    below = [column.count_below(cuts[i : i + MOST_CUTS]) for i in range(0, len(cuts), MOST_CUTS)]
+    return np.diff(np.concatenate([[0], *below, [column.size]]))
 
 
 def equal_edges(bounds: tuple[float, float], bins: int) -> Floats:
@@ -28,9 +29,22 @@ def equal_edges(bounds: tuple[float, float], bins: int) -> Floats:
     return np.array([(start + k * stride) / denominator for k in range(bins + 1)])
 
 
+@lru_cache(maxsize=16)
+def true_edges(cells: EvenCells) -> Floats:
+    """The least float of each cell, then the upper bound. Rounding sets these off `equal_edges`."""
+    numbers = np.arange(1, cells.count)
+    before, within = (np.full(len(numbers), float(end)) for end in (cells.lower, cells.upper))
+    while True:
+        middles = (before + within) / 2
+        if not ((before < middles) & (middles < within)).any():
+            return np.concatenate([[cells.lower], within, [cells.upper]])
+        reached = cells.index(middles) >= numbers
+        before, within = np.where(reached, before, middles), np.where(reached, middles, within)
+
+
 @dataclass(frozen=True, eq=False)
 class Bins:
-    """Disjoint bins, given by the cuts between them or, where those are many, as equal cells."""
+    """Disjoint bins, given by the cuts between them, or as cells with values mid-cell."""
 
     division: Floats | EvenCells
     has_leftover: bool = False

@@ -8,7 +8,7 @@ import numpy as np
 from reticent.core.arrays import Floats
 from reticent.core.budget import Budget, Neighbours
 from reticent.core.even_cells import EvenCells
-from reticent.mechanisms.bins import equal_edges
+from reticent.mechanisms.bins import true_edges
 from reticent.mechanisms.cdf_band import CountLimits
 from reticent.mechanisms.fourier_features import UNIT, FourierFeatures, fourier_sensitivity
 from reticent.noise.integer_noise import IntegerNoise, calibrate
@@ -63,7 +63,7 @@ class NoisyFourierSums:
         series = np.stack([under, over, everyone - over, everyone - under])
         sizes = np.abs(series).sum(axis=2)
         counts = series @ self.sums + np.array([[-1], [1], [-1], [1]]) * radius * sizes
-        edges = equal_edges(self.bounds, _BAND_CELLS)
+        edges = true_edges(EvenCells(*self.bounds, _BAND_CELLS))
         rounding = 2 * float(sizes.max()) / UNIT
         least_total = float(self.sums[0] - radius)
         return CountLimits(edges, counts[0], counts[1], counts[2], counts[3], least_total, rounding)

@@ -15,7 +15,7 @@ from reticent.core.arrays import Floats, Ints
 from reticent.core.bsplines import Splines
 from reticent.core.budget import Budget, Neighbours
 from reticent.core.even_cells import EvenCells
-from reticent.mechanisms.bins import equal_edges
+from reticent.mechanisms.bins import equal_edges, true_edges
 from reticent.mechanisms.cdf_band import CountLimits, running_limits
 from reticent.mechanisms.feature_sums import safe_counts
 from reticent.mechanisms.tail_bounds import NoiseTerm
@@ -121,7 +121,8 @@ class NoisySplineSums:
     def limits(self, miss: float) -> CountLimits:
         splines, term = self.features.splines, NoiseTerm.of(self.noise, self.features.total)
         cells = np.arange(splines.cells)
-        return running_limits(self.edges, self.sums, term, miss, cells, cells + splines.degree + 1)
+        edges = true_edges(EvenCells(self.edges[0], self.edges[-1], splines.cells))
+        return running_limits(edges, self.sums, term, miss, cells, cells + splines.degree + 1)
 
 
 def noisy_spline_sums(

@@ -82,7 +82,7 @@ def _equal_bins(bounds: tuple[float, float], bins: int) -> tuple[Floats, Bins]:
     edges = equal_edges(bounds, bins)
     if (np.diff(edges) <= 0).any():
         raise InvalidArgument(f"the bounds are too close for {bins:,} bins; ask for fewer")
-    return edges, Bins(edges[1:-1] if bins <= MOST_CUTS else EvenCells(*bounds, bins))
+    return edges, Bins(edges[1:-1])
 
 
 def _stepped_bins(

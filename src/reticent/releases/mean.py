@@ -1,5 +1,6 @@
 """The private mean of bounded values."""
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -42,9 +43,13 @@ class MeanStatistic(Statistic[Mean]):
     def reading(self, neighbours: Neighbours) -> Reading:
         return number_reading(self.fill, self.bounds[0], neighbours)
 
-    def _unscale(self, share: float) -> float:
+    def _unscale(self, share: float, towards: float | None = None) -> float:
+        """The value at a share of the bounds. An interval's ends are rounded `towards` outside."""
         lower, upper = self.bounds
-        return min(max(lower + share * (upper - lower), lower), upper)
+        value = lower + share * (upper - lower)
+        if towards is not None:
+            value = math.nextafter(value, towards)
+        return min(max(value, lower), upper)
 
     def measure(self, column: Column, run: Run) -> Mean:
         released = noisy_mean(column, self.bounds, run.budget, run.neighbours, run.randomness)
@@ -53,8 +58,8 @@ class MeanStatistic(Statistic[Mean]):
         rounding = 1 / TOP  # the most that a value, and so the mean, was moved
         return Mean(
             value=self._unscale(released.estimate),
-            lower=self._unscale(lower - rounding),
-            upper=self._unscale(upper + rounding),
+            lower=self._unscale(lower - rounding, -math.inf),
+            upper=self._unscale(upper + rounding, math.inf),
             bounds=self.bounds,
             guarantee=run.guarantee,
             method=noise_name(run.budget),

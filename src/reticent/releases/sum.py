@@ -64,6 +64,7 @@ class SumStatistic(Statistic[Sum]):
     def measure(self, column: Column, run: Run) -> Sum:
         units = noisy_sum(column, self._grid, run.budget, run.neighbours, run.randomness)
         radius = self._radius(run.budget, run.neighbours)
+        radius += (abs(units) + radius) >> 51  # a total this large is rounded twice, as a float
         return Sum(
             value=self._possible(units),
             lower=self._possible(units - radius),
@@ -71,6 +72,7 @@ class SumStatistic(Statistic[Sum]):
             raw=float(units * self._grid.unit),
             bounds=self.bounds,
             step=self.step,
+            rounded_to=float(self._grid.unit),
             guarantee=run.guarantee,
             method=noise_name(run.budget),
             budget_split={"sum": 1.0},
@@ -105,7 +107,8 @@ def sum(
         step: Says that values lie on `bounds[0] + k * step`. With 1 the total is a whole number.
         epsilon, rho: The budget, as pure DP or as zCDP. Give exactly one.
         neighbours: "add-remove" keeps the row count private; "replace" takes it as public.
-        confidence: How often `lower` to `upper` holds the exact total of the clamped values.
+        confidence: How often `lower` to `upper` holds the total of the values, once they are
+            clamped, and rounded to the result's `rounded_to`: about a billionth of the range.
         fill: What missing values become under replace; by default the lower bound. Under
             add-remove they are dropped.
         ledger: A ledger to charge first.

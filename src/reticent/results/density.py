@@ -1,5 +1,6 @@
 """A private distribution. Everything asked of it is post-processing, and costs nothing."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
@@ -91,6 +92,12 @@ class Density(Release):
         generator = np.random.default_rng(None if seed is None else check_whole("seed", seed, 0))
         return self._quantile(generator.random(check_whole("k", k, 0, MOST_SAMPLES)))
 
+    @property
+    def _slip(self) -> float:
+        """`_ON_STEP`, or more if floats as large as the bounds are too coarse for that."""
+        spacing = math.ulp(max(map(abs, self.bounds)))
+        return min(max(_ON_STEP, 2 * spacing / (self.step or math.inf)), 0.25)
+
     def _steps_below(self, points: Floats, step: float, nudge: float) -> Floats:
         near = np.clip(points, self.bounds[0] - 2 * step, self.bounds[1] + 2 * step)
         return np.floor((near - self.bounds[0]) / step + nudge)
@@ -105,16 +112,17 @@ class Density(Release):
     def _cdf(self, points: Floats) -> Floats:
         if self.step is None:
             return self.curve.cdf(points)
-        steps = self._steps_below(points, self.step, _ON_STEP)
+        steps = self._steps_below(points, self.step, self._slip)
         return self.curve.cdf(self.bounds[0] + (steps + 0.5) * self.step)
 
     def _band(self, points: Floats) -> tuple[Floats, Floats]:
         """The stored band, widened if need be to hold the estimate."""
         estimate = self._cdf(points)
-        if self.step is not None:  # a quarter step on, no edge is in doubt
-            steps = self._steps_below(points, self.step, _ON_STEP)
-            points = self.bounds[0] + (steps + 0.25) * self.step
-        lower, upper = self.band.at(points)
+        near = far = points
+        if self.step is not None:  # a step owns the values up to half a step on
+            steps = self._steps_below(points, self.step, self._slip)
+            near, far = (self.bounds[0] + (steps + x) * self.step for x in (0.25, 0.5 - self._slip))
+        lower, upper = self.band.at(near)[0], self.band.at(far)[1]
         return np.minimum(lower, estimate), np.maximum(upper, estimate)
 
     def _quantile(self, levels: Floats) -> Floats:
@@ -136,7 +144,7 @@ class Density(Release):
     def _measures(self) -> list[Measure]:
         levels = np.array(_SHOWN_LEVELS)
         values = self._quantile(levels)
-        lower, upper = (self._onto_steps(end, _ON_STEP) for end in self.band.quantile_range(levels))
+        lower, upper = (self._onto_steps(x, self._slip) for x in self.band.quantile_range(levels))
         ends = np.minimum(lower, values), np.maximum(upper, values)
         # The cut just above a spike at 0 is no figure to print.
         lower, upper = (np.where(np.abs(end) < 1e-299, 0.0, end) for end in ends)

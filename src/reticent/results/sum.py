@@ -15,3 +15,11 @@ class Sum(Estimate):
     """The noisy total as drawn. `value` is 0 instead if the bounds rule out its sign."""
     bounds: tuple[float, float]
     step: float | None = None
+    rounded_to: float | None = None
+    """Each value was rounded to a multiple of this. The interval is for the total of those."""
+
+    def _notes(self) -> tuple[str, ...]:
+        if self.rounded_to in (None, self.step):
+            return super()._notes()
+        rounding = f"The total is of values rounded to multiples of {self.rounded_to:.3g}."
+        return (*super()._notes(), rounding)
