@@ -62,7 +62,8 @@ class SplineFeatures:
         """Their values. Rounding running totals keeps them non-negative, and their sum exact."""
         running = np.rint(self._averages[1].cumsum(axis=1) * self.total).astype(np.int64)
         running[:, -1] = self.total
-        return np.diff(running, axis=1, prepend=0)
+        weights: Ints = np.diff(running, axis=1, prepend=0)
+        return weights
 
     def sensitivities(self, neighbours: Neighbours) -> tuple[int, int]:
         """L1 and squared L2. Two non-negative vectors are furthest apart if they do not overlap."""
