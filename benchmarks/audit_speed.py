@@ -55,7 +55,7 @@ def scaling():
     outlier = job(secret, np.r_[1e12, values[1:]])
     times = best_times(small, plain, outlier, repeats=3)
     report("time of 1e6 rows over 1e5", times[1] / times[0], at_most=12)
-    (large,) = best_times(job(*noisy_signs(10 * ROWS)), repeats=1)
+    (large,) = best_times(job(*noisy_signs(10 * ROWS)), repeats=2)
     report("time of 1e7 rows over 1e6", large / times[1], at_most=12)
     report("time with an outlier at 1e12 over without", times[2] / times[1], at_most=1.2)
     report(

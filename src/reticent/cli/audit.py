@@ -5,14 +5,13 @@ from typing import Any
 
 import click
 
-from reticent.cli.audit_options import audit_options, file_and_output_options, read_columns
+from reticent.cli.audit_options import Roles, audit_options, read_columns, with_roles
 from reticent.cli.main import EXIT_GATE_FAILED
 from reticent.cli.output import progress_bar, show
 from reticent.core.errors import InvalidArgument
 from reticent.leakage import auditing
 from reticent.leakage.channel import NOISE_KINDS
 from reticent.results.audit import NO_ERROR_RATE, check_targets
-from reticent.tables.files.dialect import Dialect
 
 _NEED_NUMBERS = ("planned_noise", "round_to", "existing_noise", "slope_limit", "barron_constant")
 _PAIR: dict[str, Any] = {"type": (float, float), "metavar": "LO HI"}
@@ -52,14 +51,9 @@ def _sizes(_: click.Context, __: click.Parameter, text: str | None) -> float | l
 @click.option("--barron-constant", type=float, metavar="C", help="An asserted Barron constant.")
 @click.option("--support", **_PAIR, help="Also show the paper's conditional bound on this range.")
 @click.option("--seed", type=int, help="For the split and the simulations.")
-@file_and_output_options
+@with_roles
 def audit(
-    file: str,
-    dialect: Dialect,
-    secret: str,
-    columns: tuple[str, ...],
-    side: tuple[str, ...],
-    person: str | None,
+    roles: Roles,
     min_error: float | None,
     min_mmse: float | None,
     as_json: bool,
@@ -75,12 +69,7 @@ def audit(
     if min_error and numeric_secret:
         raise InvalidArgument(NO_ERROR_RATE)
     table = read_columns(
-        file,
-        dialect,
-        secret=secret,
-        columns=columns,
-        side=side,
-        person=person,
+        roles,
         numeric_secret=numeric_secret,
         as_they_are=not any(settings[name] for name in _NEED_NUMBERS),
     )

@@ -1,7 +1,8 @@
 """What `audit` and `sanitize` share: their options, and how they read a file's columns."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import wraps
 from typing import Any
 
 import click
@@ -47,6 +48,18 @@ _OPTIONS = (
 )
 
 
+@dataclass(frozen=True)
+class Roles:
+    """A file, and the names of its columns in each role."""
+
+    file: str
+    dialect: Dialect
+    secret: str
+    columns: tuple[str, ...]
+    side: tuple[str, ...]
+    person: str | None
+
+
 def audit_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Add the file, the roles of its columns, the targets and the confidence."""
     for option in reversed(_OPTIONS):
@@ -54,9 +67,15 @@ def audit_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return command
 
 
-def file_and_output_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add `--json`, `--plot` and the dialect's flags."""
-    return output_options(file_options(command))
+def with_roles(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the flags for output and dialect, and gather what says how to read into `roles`."""
+
+    @wraps(command)
+    def gathered(**options: Any) -> Any:
+        roles = Roles(**{field.name: options.pop(field.name) for field in fields(Roles)})
+        return command(roles, **options)
+
+    return output_options(file_options(gathered))
 
 
 @dataclass(frozen=True)
@@ -71,24 +90,17 @@ class AuditColumns:
 
 
 def read_columns(
-    file: str,
-    dialect: Dialect,
-    *,
-    secret: str,
-    columns: Sequence[str],
-    side: Sequence[str],
-    person: str | None,
-    keep: Sequence[str] = (),
-    numeric_secret: bool,
-    as_they_are: bool,
+    roles: Roles, *, keep: Sequence[str] = (), numeric_secret: bool, as_they_are: bool
 ) -> AuditColumns:
     """Read the columns, and tell the owner how."""
-    table = open_file(file, dialect)
-    secret, person = table.resolve(secret), person and table.resolve(person)
-    columns, side, keep = ([*dict.fromkeys(map(table.resolve, n))] for n in (columns, side, keep))
-    roles = {"--column": columns, "--side": side, "--keep": keep}
+    table = open_file(roles.file, roles.dialect)
+    secret, person = table.resolve(roles.secret), roles.person and table.resolve(roles.person)
+    columns, side, keep = (
+        [*dict.fromkeys(map(table.resolve, names))] for names in (roles.columns, roles.side, keep)
+    )
+    flagged = {"--column": columns, "--side": side, "--keep": keep}
     for name in (*columns, *side, *keep):
-        flags = [flag for flag, names in roles.items() if name in names]
+        flags = [flag for flag, names in flagged.items() if name in names]
         if name == secret and "--column" not in flags:
             flags.append("--secret")
         if len(flags) > 1:

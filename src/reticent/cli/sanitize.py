@@ -10,16 +10,16 @@ import click
 
 from reticent.cli.audit_options import (
     AuditColumns,
+    Roles,
     audit_options,
-    file_and_output_options,
     read_columns,
+    with_roles,
 )
 from reticent.cli.output import progress_bar, show
 from reticent.leakage import sanitizing
 from reticent.leakage.wording import not_covered
 from reticent.results.audited_table import AuditedTable
 from reticent.results.summary import printable
-from reticent.tables.files.dialect import Dialect
 from reticent.tables.files.writing import write_csv
 
 _OTHER_FORMATS = (".gz", ".json", ".jsonl", ".parquet", ".tsv", ".xlsx")
@@ -42,14 +42,9 @@ _ROWS_AT_ONCE = 50_000
 )
 @click.option("--step", type=float, metavar="S", help="Round the noised values to this step.")
 @click.option("--seed", type=int, help="Repeatable noise, for tests. It protects nobody.")
-@file_and_output_options
+@with_roles
 def sanitize(
-    file: str,
-    dialect: Dialect,
-    secret: str,
-    columns: tuple[str, ...],
-    side: tuple[str, ...],
-    person: str | None,
+    roles: Roles,
     out: Path,
     keep: tuple[str, ...],
     as_json: bool,
@@ -57,14 +52,9 @@ def sanitize(
     **settings: Any,
 ) -> None:
     """Add the least Gaussian noise that certifies --min-error, and write the noised table."""
-    _check_outputs(file, out, plot)
+    _check_outputs(roles.file, out, plot)
     table = read_columns(
-        file,
-        dialect,
-        secret=secret,
-        columns=columns,
-        side=side,
-        person=person,
+        roles,
         keep=keep,
         numeric_secret=settings["secret_bounds"] is not None,
         as_they_are=False,

@@ -18,8 +18,8 @@ from reticent.leakage.network import centre_and_spread, fit_to_rows, spread_unit
 from reticent.leakage.secret import ERROR, SQUARED, NumberSecret, Secret
 from reticent.results.audit_network import fast_tanh, row_blocks
 
-TRAINING_SHARE = 0.2
-
+_ROWS_FOR_EACH_TRAINED = 5
+_MOST_TRAINING_ROWS = 2**18
 _MOST_NUMBERS = 2**22
 _MOST_REGRESSION_ROWS = 20_000
 _MOST_NETWORK_ROWS = 6000
@@ -45,10 +45,13 @@ class View:
 
 def attack_ceilings(secret: Secret, view: View, delta: float, rng: np.random.Generator) -> Floats:
     """Ceilings on the MMSE and on the error, each wrong with probability at most delta."""
-    order = rng.permutation(len(secret))
-    training = order[: int(TRAINING_SHARE * len(secret))]
+    # One row of each five in turn: as good as any random fifth, and it reads memory in order.
+    fifths = len(secret) // _ROWS_FOR_EACH_TRAINED
+    training = _ROWS_FOR_EACH_TRAINED * np.arange(fifths)
+    training += rng.integers(_ROWS_FOR_EACH_TRAINED, size=fifths)
     held_out = np.delete(np.arange(len(secret)), training)
-    training = training[: _MOST_NUMBERS // secret.depth]
+    most = min(fifths, _MOST_TRAINING_ROWS, _MOST_NUMBERS // secret.depth)
+    training = rng.choice(training, most, replace=False)
     attacker = fit_attacker(view, training, secret.take(training).targets(), rng)
     losses = np.zeros(2)
     for block in row_blocks(len(held_out), max(32, secret.depth, view.released.shape[1])):

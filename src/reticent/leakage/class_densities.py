@@ -137,7 +137,7 @@ def _heights(function: Callable[[Floats], ArrayLike], points: Floats) -> Floats:
     try:
         heights = np.broadcast_to(np.asarray(function(points.ravel()), np.float64), points.size)
     except (TypeError, ValueError):  # it takes one number at a time
-        heights = np.array([function(point) for point in points.ravel().tolist()], np.float64)
+        heights = np.vectorize(function, otypes=[np.float64])(points)
     if not (np.isfinite(heights) & (heights >= 0)).all():
         raise InvalidArgument("a density must be finite and at least 0 all over its support")
     return heights.reshape(points.shape)

@@ -132,7 +132,7 @@ def _outer_layer(
     mean = shares @ hidden
     weighted = (hidden - mean).T * shares
     gram = weighted @ (hidden - mean) + ridge * np.eye(len(mean))
-    outer = np.linalg.solve(gram, weighted @ targets)
+    outer = np.asarray(np.linalg.solve(gram, weighted @ targets), dtype=np.float64)
     return outer, shares @ targets - mean @ outer
 
 

@@ -1,6 +1,6 @@
 """One column in order of stratum and value, as the one-dimensional certificates need it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -22,12 +22,23 @@ class SortedColumn:
     @classmethod
     def of(cls, sample: Sample) -> Self:
         """The first column of the sample."""
-        order = np.argsort(sample.numbers[:, 0])
-        stratified = sample.strata.any()
+        column, stratified = sample.numbers[:, 0], sample.strata.any()
+        if sample.secret.binary and not stratified:
+            return cls._merged(column, sample.secret)
+        order = np.argsort(column)
         if stratified:
             order = order[np.argsort(sample.strata[order], kind="stable")]
-        values = sample.numbers[:, 0][order]
+        values = column[order]
         gaps = np.diff(values)
         if stratified:
             gaps[np.diff(sample.strata[order]) != 0] = np.inf
         return cls(values, sample.secret.take(order), gaps)
+
+    @classmethod
+    def _merged(cls, column: Floats, secret: Secret) -> Self:
+        """Sort each of two classes, then merge: far quicker than sorting the rows' indices."""
+        first, second = (np.sort(column.compress(secret.values == label)) for label in (0, 1))
+        runs = np.concatenate([first, second])
+        order = np.argsort(runs, kind="stable")
+        values, labels = runs[order], (order >= len(first)).astype(np.int64)
+        return cls(values, replace(secret, values=labels), np.diff(values))
