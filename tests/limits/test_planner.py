@@ -50,7 +50,7 @@ def test_a_proportions_plan_matches_releases(options):
 
 
 @pytest.mark.parametrize("neighbours", ["replace", "add-remove"])
-@pytest.mark.parametrize("n", [1, 7, 300, 10**5, 10**9])
+@pytest.mark.parametrize("n", [1, 7, 300, 10**4, 10**9])
 def test_a_proportions_floor_is_below_our_worst_error(n, neighbours):
     model = ProportionModel(neighbours)
     for budget in [(1e-12, None), (0.01, None), (2, None), (1e12, None), (None, 1e-6), (None, 3)]:

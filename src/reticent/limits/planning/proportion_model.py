@@ -82,4 +82,8 @@ def _noise_law(budget: Budget, *, staggered: bool = False) -> tuple[Floats, Floa
     values = stride * np.arange(-steps, steps + 1, dtype=np.float64)
     values += stride // 2 if staggered else 0
     masses = np.exp(-((np.abs(values) / scale) ** power))
-    return values, masses / masses.sum()
+    masses /= masses.sum()
+    if power == 1 and scale > 0.5:
+        # The rule loses 0.3% of the variance at the cusp, and the floor can be closer than that.
+        values *= math.sqrt(noise.variance / (masses @ values**2))
+    return values, masses
