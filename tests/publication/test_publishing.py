@@ -97,6 +97,17 @@ def test_keys_keep_leading_zeros_and_come_from_lists_or_a_file(tmp_path):
     assert found == {"BA, 007": 1, "BA, 010": 1}
 
 
+@pytest.mark.parametrize(
+    "labels", [["New York", "Total", "San Jose"], ["007", "010", "7"], ["a-b c"], ["1.5", "2.25"]]
+)
+@pytest.mark.parametrize("write", ["write_csv", "write_parquet", "write_excel"])
+def test_every_line_of_a_keys_file_is_a_group(tmp_path, labels, write):
+    frame, keys = pl.DataFrame({"place name": labels}), tmp_path / "keys.table"
+    with keys.open("wb") as stream:
+        getattr(frame, write)(stream)
+    assert list(counts(frame, {"keys": keys}).items()) == [(label, 1) for label in labels]
+
+
 def test_selected_keys_print_normalised_and_are_crossed_with_declared_ones():
     sites = [" North"] * 300 + ["10"] * 300 + ["9"] * 300 + ["Rare"] + ["Undeclared sex"] * 300
     frame = pl.DataFrame({"site": sites, "sex": ["F"] * 901 + ["X"] * 300})

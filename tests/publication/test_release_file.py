@@ -72,8 +72,8 @@ MISTAKES = [
     (GOOD + 'by = { site = "north" }', "must be a list of keys"),
     (GOOD + 'by = { site = "file" }', "no file"),
     (GOOD + 'by = ["sight"]\nkeys = "keys.csv"', "did you mean 'site'"),
-    (GOOD + 'by = ["site"]\nkeys = "none.csv"', "cannot read the keys file"),
-    (GOOD + 'by = ["site"]\nkeys = "ragged.csv"', "one full row"),
+    (GOOD + 'by = ["site"]\nkeys = "none.csv"', "none.csv"),
+    (GOOD + 'by = ["site", "plan"]\nkeys = "ragged.csv"', "one full row"),
     (edit("absent", "keys") + 'keys = "keys.csv"', "names the data itself"),
     (GOOD + "".join(f"by.{c} = {list(range(101))}\n" for c in "abc"), "1,030,301 groups"),
     (GOOD + 'where = "age"', "cannot read the filter"),
@@ -95,7 +95,7 @@ MISTAKES = [
 @pytest.mark.parametrize(("text", "message"), MISTAKES, ids=[message for _, message in MISTAKES])
 def test_a_mistake_is_named_before_the_data_is_opened(tmp_path, cli, text, message):
     (tmp_path / "keys.csv").write_text("site\n1\n")
-    (tmp_path / "ragged.csv").write_text("site,plan\n1\n")
+    (tmp_path / "ragged.csv").write_text("site,plan\n1,a\n2,\n")
     (tmp_path / "release.toml").write_text(text)
     done = cli("publish", tmp_path / "release.toml", "--out", tmp_path / "out")
     assert (done.exit_code, done.stdout, done.stderr.count("\n")) == (2, "", 1)

@@ -115,6 +115,20 @@ def test_a_density_fills_its_chart_under_loose_bounds(skewed):
     assert ("factor of ten" in report.text) == skewed
 
 
+@pytest.mark.parametrize("multiline", [False, True])
+def test_assumptions_are_stated_in_print_and_in_the_report(tmp_path, multiline):
+    (tmp_path / "x.csv").write_text("x,g\n1.5,1\n")
+    release = {
+        "data": {"path": str(tmp_path / "x.csv"), "dialect": {"multiline": multiline}},
+        "budget": {"epsilon": 1},
+        "statistic": [{"name": "total", "kind": "sum", "by": {"g": [1, 2]}} | NUMBERS],
+    }
+    publication = rt.publish(release)
+    for text in (str(publication["total"]), Page(page.render_report(publication)).text):
+        assert ("quoting is sound" in text) == multiline
+        assert "rounded to multiples of" in text
+
+
 def test_a_long_table_is_cut_and_says_so(monkeypatch):
     monkeypatch.setattr(page, "MOST_ROWS", 10)
     release = {"budget": {"epsilon": 1}, "statistic": [{"kind": "count", "by": {"x": range(30)}}]}

@@ -47,7 +47,7 @@ _OPTIONS = (
         help="Release for each group; repeatable. Keys not listed come from --keys, or else are "
         "selected privately, which needs --delta.",
     ),
-    click.option("--keys", type=_FILE, help="A public CSV file of the groups' valid keys."),
+    click.option("--keys", type=_FILE, help="A public table of the groups' valid keys."),
     click.option("--delta", type=float, help="The most chance that a rare key is selected."),
     click.option(
         "--where",

@@ -5,7 +5,7 @@ import math
 from fractions import Fraction
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from reticent.core.arguments import check_whole
 from reticent.core.budget import Currency, Neighbours, as_written, check_neighbours
@@ -165,6 +165,9 @@ class Ledger:
         )
         title = f"Ledger {self.path.name}"
         return str(Summary(title, header, tuple(row[:width] for row in rows), notes))
+
+
+LedgerOrPath: TypeAlias = Ledger | str | PathLike[str]
 
 
 def make(path: Path, terms: Terms) -> None:

@@ -25,7 +25,7 @@ path = {path}
 # person = "COLUMN"
 # max_rows = 5          # the most rows kept for one person; noise grows in proportion
 
-# How the file is read. Check it: with it pinned, no cell changes how another row is read.
+# How the file is read. Check it: pinned here, it is no longer guessed from the data.
 {dialect}
 
 [budget]

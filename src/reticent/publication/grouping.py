@@ -10,12 +10,15 @@ from functools import lru_cache
 from itertools import product
 from numbers import Real
 from pathlib import Path
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
-from reticent.core.errors import InvalidArgument, UnreadableData, WrongType
-from reticent.core.suggestions import suggest
+from reticent.core.errors import InvalidArgument, WrongType
+from reticent.ledger.notices import notify
 from reticent.tables.cells import normalise_key
 from reticent.tables.table import Filter, Key
+
+if TYPE_CHECKING:
+    from reticent.tables.files.reading import TableFile
 
 MOST_GROUPS = 1_000_000
 
@@ -109,15 +112,15 @@ def split_keys(text: str) -> list[str]:
 
 def parse_grouping(by: object, keys_file: Path | None) -> Grouping:
     """The grouping for `by`: column names, or a table of each one's keys, "file" or "private"."""
-    rows = None if keys_file is None else _read_rows(keys_file)
+    file = None if keys_file is None else _open_keys(keys_file)
     if by is None:
-        by = rows[0] if rows else []
+        by = file.columns if file else []
     if isinstance(by, str):
         by = [by]
     if isinstance(by, list | tuple) and all(isinstance(column, str) for column in by):
         if len(set(by)) < len(by):
             raise InvalidArgument("by names a column twice")
-        by = dict.fromkeys(by, "file" if rows else "private")
+        by = dict.fromkeys(by, "file" if file else "private")
     if not isinstance(by, Mapping):
         raise WrongType(f"by must be like {{ sex = ['F', 'M'] }} or ['site', 'plan'], not {by!r}")
     declared, filed = [], []
@@ -131,10 +134,10 @@ def parse_grouping(by: object, keys_file: Path | None) -> Grouping:
             raise InvalidArgument(
                 f'by.{column} must be a list of keys, "file" or "private", not {keys!r}'
             )
-    if filed and rows is None:
+    if filed and file is None:
         raise InvalidArgument(f'by.{filed[0]} is "file", but no file is given by keys')
-    if rows is not None:
-        declared.append(_filed_keys(tuple(filed), rows))
+    if file is not None:
+        declared.append(_filed_keys(tuple(filed), file))
     grouping = Grouping(tuple(by), tuple(declared), keys_file and keys_file.resolve())
     _check_count(grouping.declared_count)
     return grouping
@@ -164,39 +167,25 @@ def _key_set(columns: tuple[str, ...], rows: Sequence[Sequence[object]]) -> KeyS
     return KeySet(columns, tuple(seen.values()), tuple(seen))
 
 
-def _filed_keys(columns: tuple[str, ...], rows: list[list[str]]) -> KeySet:
-    header = rows[0]
+def _filed_keys(columns: tuple[str, ...], file: "TableFile") -> KeySet:
+    """The distinct combinations, read as text so that leading zeros are kept."""
     if not columns:
         raise InvalidArgument('keys names a file, but no column of by is "file"')
-    for column in columns:
-        if column not in header:
-            raise InvalidArgument(
-                f"the keys file has no column {column!r}; {suggest(column, header)}"
-            )
-    places = [header.index(column) for column in columns]
-    distinct = dict.fromkeys(tuple(row[place] for place in places) for row in rows[1:])
-    _check_count(len(distinct))
-    return _key_set(columns, list(distinct))
+    distinct = file.read(dict.fromkeys(columns, "text")).unique(maintain_order=True)
+    for note in file.notes:
+        notify(f"in the keys file, {note}")
+    _check_count(distinct.height)
+    if any(distinct.null_count().row(0)):
+        raise InvalidArgument("the keys file has an empty cell; give one full row for each group")
+    return _key_set(columns, distinct.rows())
 
 
-def _read_rows(path: Path) -> list[list[str]]:
-    """A public file of valid combinations, all as text, so that leading zeros are kept."""
-    try:
-        raw = path.read_bytes()
-    except OSError as error:
-        raise UnreadableData(f"cannot read the keys file {path}: {error.strerror}") from None
-    try:
-        text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = raw.decode("cp1252", errors="replace")
-    delimiter = max(",;\t|", key=text.lstrip().partition("\n")[0].count)
-    try:
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
-        rows = [[cell.strip() for cell in row] for row in reader if "".join(row).strip()]
-    except csv.Error:
-        rows = []
-    if "\0" in text or len(rows) < 2 or any(len(row) != len(rows[0]) for row in rows):
-        raise UnreadableData(
-            f"the keys file {path} must be a CSV with a header and one full row for each group"
-        )
-    return rows
+def _open_keys(path: Path) -> "TableFile":
+    """A public file of valid combinations. Every line below its header is a group."""
+    from reticent.tables.files.dialect import Dialect
+    from reticent.tables.files.reading import open_file
+
+    file = open_file(path)
+    if file.dialect.format in ("csv", "xlsx"):
+        file = open_file(path, Dialect(skip=0, header=True, skip_after_header=0, totals=False))
+    return file

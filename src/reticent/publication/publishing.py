@@ -16,7 +16,7 @@ from reticent.publication.specification import Specification
 from reticent.results.publication import Publication
 
 if TYPE_CHECKING:
-    from reticent.ledger.ledger import Ledger
+    from reticent.ledger.ledger import LedgerOrPath
     from reticent.results.forecast import Forecast
 
 FilePath: TypeAlias = str | PathLike[str]
@@ -28,7 +28,7 @@ def publish(
     out: FilePath | None = None,
     *,
     data: object = None,
-    ledger: "Ledger | FilePath | None" = None,
+    ledger: "LedgerOrPath | None" = None,
     fresh: bool = False,
     seed: int | None = None,
     dry_run: Literal[False] = False,
@@ -40,7 +40,7 @@ def publish(
     out: FilePath | None = None,
     *,
     data: object = None,
-    ledger: "Ledger | FilePath | None" = None,
+    ledger: "LedgerOrPath | None" = None,
     fresh: bool = False,
     seed: int | None = None,
     dry_run: Literal[True],
@@ -51,7 +51,7 @@ def publish(
     out: FilePath | None = None,
     *,
     data: object = None,
-    ledger: "Ledger | FilePath | None" = None,
+    ledger: "LedgerOrPath | None" = None,
     fresh: bool = False,
     seed: int | None = None,
     dry_run: bool = False,

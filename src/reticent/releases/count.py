@@ -14,7 +14,7 @@ from reticent.tables.column import Column
 from reticent.tables.table import Reading
 
 if TYPE_CHECKING:
-    from reticent.ledger.ledger import Ledger
+    from reticent.ledger.ledger import LedgerOrPath
 
 
 class CountStatistic(Statistic[Count]):
@@ -65,7 +65,7 @@ def count(
     rho: float | None = None,
     neighbours: str = "add-remove",
     confidence: float = 0.95,
-    ledger: "Ledger | None" = None,
+    ledger: "LedgerOrPath | None" = None,
     seed: int | None = None,
 ) -> Count:
     """The private number of entries of `x` that are not missing.
@@ -75,7 +75,7 @@ def count(
         epsilon, rho: The budget, as pure DP or as zCDP. Give exactly one.
         neighbours: "add-remove" or "replace". The noise is the same under both.
         confidence: How often `lower` to `upper` holds the exact count.
-        ledger: A ledger to charge first.
+        ledger: A ledger, or its path. It is checked first, and charged before the result returns.
         seed: Makes the result repeatable, and so NOT private.
     """
     statistic = CountStatistic(confidence=confidence)

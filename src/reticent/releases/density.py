@@ -36,7 +36,7 @@ from reticent.tables.column import Column
 from reticent.tables.table import Reading
 
 if TYPE_CHECKING:
-    from reticent.ledger.ledger import Ledger
+    from reticent.ledger.ledger import LedgerOrPath
 
 METHODS = ("auto", "spline", "fourier", "histogram")
 SCALES: tuple[Scale, ...] = ("auto", "linear", "log")
@@ -190,7 +190,7 @@ def density(
     roughness: float | None = None,
     confidence: float = 0.95,
     fill: float | None = None,
-    ledger: "Ledger | None" = None,
+    ledger: "LedgerOrPath | None" = None,
     seed: int | None = None,
 ) -> Density:
     """A private, smooth distribution of `x`, with `pdf`, `cdf`, `quantile` and `sample`.
@@ -211,7 +211,7 @@ def density(
         confidence: How often `cdf_band` holds the population's whole distribution function.
         fill: What missing values become under replace; by default the lower bound. Under
             add-remove they are dropped.
-        ledger: A ledger to charge first.
+        ledger: A ledger, or its path. It is checked first, and charged before the result returns.
         seed: Makes the result repeatable, and so NOT private.
     """
     statistic = DensityStatistic(

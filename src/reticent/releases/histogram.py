@@ -34,7 +34,7 @@ from reticent.tables.column import Column
 from reticent.tables.table import Reading
 
 if TYPE_CHECKING:
-    from reticent.ledger.ledger import Ledger
+    from reticent.ledger.ledger import LedgerOrPath
 
 MOST_BINS = 100_000
 DEFAULT_BINS = 20
@@ -226,7 +226,7 @@ def histogram(
     neighbours: str = "add-remove",
     confidence: float = 0.95,
     fill: object = None,
-    ledger: "Ledger | None" = None,
+    ledger: "LedgerOrPath | None" = None,
     seed: int | None = None,
 ) -> Histogram:
     """Private counts of `x` by bin. Give one of `bounds`, `edges` and `categories`.
@@ -243,7 +243,7 @@ def histogram(
         confidence: How often `lower` to `upper` holds the exact count of every bin at once.
         fill: The number or category that missing values become under replace; by default the
             lower bound, or no category. Under add-remove they are dropped.
-        ledger: A ledger to charge first.
+        ledger: A ledger, or its path. It is checked first, and charged before the result returns.
         seed: Makes the result repeatable, and so NOT private.
     """
     statistic = HistogramStatistic(

@@ -18,7 +18,7 @@ from reticent.tables.column import Column
 from reticent.tables.table import Reading
 
 if TYPE_CHECKING:
-    from reticent.ledger.ledger import Ledger
+    from reticent.ledger.ledger import LedgerOrPath
 
 
 class MeanStatistic(Statistic[Mean]):
@@ -84,7 +84,7 @@ def mean(
     neighbours: str = "add-remove",
     confidence: float = 0.95,
     fill: float | None = None,
-    ledger: "Ledger | None" = None,
+    ledger: "LedgerOrPath | None" = None,
     seed: int | None = None,
 ) -> Mean:
     """The private mean of `x`, with an interval for the population's mean.
@@ -97,7 +97,7 @@ def mean(
         confidence: How often `lower` to `upper` holds the population's clamped mean.
         fill: What missing values become under replace; by default the lower bound. Under
             add-remove they are dropped.
-        ledger: A ledger to charge first.
+        ledger: A ledger, or its path. It is checked first, and charged before the result returns.
         seed: Makes the result repeatable, and so NOT private.
     """
     statistic = MeanStatistic(bounds=bounds, confidence=confidence, fill=fill)

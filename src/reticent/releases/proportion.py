@@ -18,7 +18,7 @@ from reticent.tables.column import Column
 from reticent.tables.table import Reading
 
 if TYPE_CHECKING:
-    from reticent.ledger.ledger import Ledger
+    from reticent.ledger.ledger import LedgerOrPath
 
 
 class ProportionStatistic(Statistic[Proportion]):
@@ -72,7 +72,7 @@ def proportion(
     neighbours: str = "add-remove",
     confidence: float = 0.95,
     fill: bool | None = None,
-    ledger: "Ledger | None" = None,
+    ledger: "LedgerOrPath | None" = None,
     seed: int | None = None,
 ) -> Proportion:
     """The private share of `x` that is true, with an interval for the population's share.
@@ -83,7 +83,7 @@ def proportion(
         neighbours: "add-remove" keeps the row count private; "replace" takes it as public.
         confidence: How often `lower` to `upper` holds the population's share, at any sample size.
         fill: What missing flags become under replace; by default False. Otherwise they are dropped.
-        ledger: A ledger to charge first.
+        ledger: A ledger, or its path. It is checked first, and charged before the result returns.
         seed: Makes the result repeatable, and so NOT private.
     """
     statistic = ProportionStatistic(confidence=confidence, fill=fill)

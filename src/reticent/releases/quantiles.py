@@ -16,7 +16,7 @@ from reticent.tables.column import Column
 from reticent.tables.table import Reading
 
 if TYPE_CHECKING:
-    from reticent.ledger.ledger import Ledger
+    from reticent.ledger.ledger import LedgerOrPath
 
 DECILES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
@@ -100,7 +100,7 @@ def quantiles(
     smoothing: bool = True,
     bins: int | None = None,
     fill: float | None = None,
-    ledger: "Ledger | None" = None,
+    ledger: "LedgerOrPath | None" = None,
     seed: int | None = None,
 ) -> Quantiles:
     """Private quantiles of a column, in the order asked.
@@ -119,7 +119,7 @@ def quantiles(
         bins: The number of bins of method "histogram"; by default 200.
         fill: What missing values become under replace: by default the lower bound, or 0
             without bounds. Under add-remove they are dropped.
-        ledger: The ledger to charge.
+        ledger: A ledger, or its path. It is checked first, and charged before the result returns.
         seed: Makes the result repeatable and NOT private.
 
     Guarantee:
@@ -152,7 +152,7 @@ def median(
     method: str = "auto",
     confidence: float | None = None,
     fill: float | None = None,
-    ledger: "Ledger | None" = None,
+    ledger: "LedgerOrPath | None" = None,
     seed: int | None = None,
 ) -> Median:
     """The private median of a column. The arguments and the guarantee are those of `quantiles`."""

@@ -1,7 +1,6 @@
 """The one path from a public function to a result: check, measure, charge."""
 
 import json
-from os import PathLike
 from typing import TYPE_CHECKING
 
 from reticent.core.budget import Budget, Neighbours, check_budget, check_neighbours
@@ -12,7 +11,7 @@ from reticent.tables.opening import open_column
 
 if TYPE_CHECKING:
     from reticent.ledger.account import Account
-    from reticent.ledger.ledger import Ledger
+    from reticent.ledger.ledger import LedgerOrPath
 
 
 def release(
@@ -22,7 +21,7 @@ def release(
     epsilon: float | None,
     rho: float | None,
     neighbours: str,
-    ledger: "Ledger | str | PathLike[str] | None",
+    ledger: "LedgerOrPath | None",
     seed: int | None,
 ) -> Released:
     """Release `statistic` of the column `x`.

@@ -18,7 +18,7 @@ from reticent.tables.column import Column
 from reticent.tables.table import Reading
 
 if TYPE_CHECKING:
-    from reticent.ledger.ledger import Ledger
+    from reticent.ledger.ledger import LedgerOrPath
 
 
 class SumStatistic(Statistic[Sum]):
@@ -96,7 +96,7 @@ def sum(
     neighbours: str = "add-remove",
     confidence: float = 0.95,
     fill: float | None = None,
-    ledger: "Ledger | None" = None,
+    ledger: "LedgerOrPath | None" = None,
     seed: int | None = None,
 ) -> Sum:
     """The private total of `x`.
@@ -111,7 +111,7 @@ def sum(
             clamped, and rounded to the result's `rounded_to`: about a billionth of the range.
         fill: What missing values become under replace; by default the lower bound. Under
             add-remove they are dropped.
-        ledger: A ledger to charge first.
+        ledger: A ledger, or its path. It is checked first, and charged before the result returns.
         seed: Makes the result repeatable, and so NOT private.
     """
     statistic = SumStatistic(bounds=bounds, step=step, confidence=confidence, fill=fill)

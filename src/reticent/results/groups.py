@@ -125,6 +125,7 @@ class Groups(Result):
                 notes.append(f"Within each group: {results[0].coverage}")
             if results[0].fill is not None:
                 notes.append(f"Any missing value counts as {results[0].fill!r}.")
+        notes += shared_notes(results)
         title = f"{self.statistic} by {', '.join(self.by)}"
         title = f"Private {title}" if self.private else f"{NOT_PRIVATE}: {title}"
         return Summary(title, header, tuple(rows), tuple(notes))
@@ -154,6 +155,17 @@ class Groups(Result):
             ax.set_yticks(range(len(shown)), labels)
             ax.set_ylim(max(len(shown), 1) - 0.5, -0.5)
             ax.set_ylabel(heading)
+
+
+def shared_notes(results: list[Release]) -> list[str]:
+    """What every one of these results says of itself, beyond what any release says."""
+    if not results:
+        return []
+    usual = Release._notes(results[0])
+    notes = [note for note in results[0]._notes() if note not in usual]
+    for result in results[1:]:
+        notes = [note for note in notes if note in result._notes()]
+    return notes
 
 
 def _draw_counts(ax: "Axes", rows: list[list[Measure]], labels: list[str]) -> None:

@@ -30,6 +30,11 @@ class Guarantee:
     """How the file was read. The guarantee is conditional on it."""
     dialect_pinned: bool | None = None
 
+    @property
+    def assumes_sound_quoting(self) -> bool:
+        """Whether cells may span lines, so that one stray quote could join other people's rows."""
+        return bool(self.dialect and self.dialect.get("multiline"))
+
     @cached_property
     def _encoded(self) -> dict[str, Any]:
         return encode_fields(self)
@@ -48,7 +53,8 @@ class Guarantee:
         unit = "one person" if self.count_column else "one row"
         if self.person is not None:
             unit = f"one person ({self.person}, at most {self.max_rows} rows each)"
-        return f"Private at {cost}, for {change} {unit}."
+        condition = ", if the file's quoting is sound" if self.assumes_sound_quoting else ""
+        return f"Private at {cost}, for {change} {unit}{condition}."
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,7 +3,7 @@
 import math
 
 from reticent.core.conversions import attacker_success, epsilon_from_rho
-from reticent.results.groups import Groups
+from reticent.results.groups import Groups, shared_notes
 from reticent.results.publication import Published
 from reticent.results.release import Guarantee, Release
 from reticent.results.summary import format_number
@@ -69,6 +69,8 @@ def guarantee_paragraphs(guarantee: Guarantee) -> list[str]:
     if guarantee.dialect is not None:
         how = "was fixed beforehand" if guarantee.dialect_pinned else "was detected from the file"
         conditions += f" So is the way in which the file is written, which {how}."
+    if guarantee.assumes_sound_quoting:
+        conditions += " Its cells may span lines, so its quotation marks are assumed to be sound."
     return [*paragraphs, conditions]
 
 
@@ -96,6 +98,7 @@ def remarks(statistic: Published, results: list[Release]) -> list[str]:
         notes.append(f"Values below {lower} or above {upper} count as that bound.")
     if results and results[0].fill is not None:
         notes.append(f"Any missing value counts as {results[0].fill!r}.")
+    notes += shared_notes(results)
     if isinstance(statistic.result, Groups):
         notes += statistic.result._remarks()
     return notes
