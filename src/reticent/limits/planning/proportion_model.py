@@ -66,7 +66,7 @@ class ProportionModel(ErrorModel):
 def _count_law(n: int, p: float) -> tuple[Floats, Floats]:
     stride = max(1, int(math.sqrt(n * p * (1 - p)) / 1.25))
     counts, masses = (each[::stride] for each in binomial_window(n, p))
-    likely = masses > (1e-20 if stride == 1 else 1e-8)
+    likely = masses > masses.max() * (1e-20 if stride == 1 else 1e-10)
     return counts[likely], masses[likely] / masses[likely].sum()
 
 
