@@ -30,9 +30,8 @@ class CodedKeys:
 
     def places_in(self, declared: Sequence[str]) -> NDArray[np.int32]:
         """Each row's place among distinct keys: `len(declared)` for another, -1 if missing."""
-        known = pl.Series(declared, dtype=pl.String).cast(pl.Enum(declared)).dtype
-        places = self.keys.cast(known, strict=False).to_physical().cast(pl.Int32)
-        places = places.fill_null(len(declared)).to_numpy()
+        known = self.keys.cast(pl.Enum(declared), strict=False).to_physical().cast(pl.Int32)
+        places = known.fill_null(len(declared)).to_numpy()
         return np.where(self.keys.is_null().to_numpy(), np.int32(-1), places).take(self.codes)
 
     def merged(self) -> tuple[Ints, pl.Series]:

@@ -39,7 +39,7 @@ def unwrap(values: Any) -> Stored:
             raise WrongType(f"the data is an array of {shape}; {_ADVICE}")
         return values
     if is_instance(values, "polars", "Series"):
-        return _objects(values) if values.dtype.is_object() else values  # type: ignore[no-any-return]
+        return _objects(values) if values.dtype.is_object() else values
     if is_instance(values, "pandas", "Series", "Index"):
         return _from_pandas(values.array if getattr(values, "nlevels", 1) == 1 else values)
     if is_instance(values, "pandas.api.extensions", "ExtensionArray"):

@@ -15,7 +15,8 @@ def ranks_in(starts: Ints, stops: Ints) -> Ints:
     """`arange(start, stop)` for each pair, end to end."""
     lengths = stops - starts
     ends = lengths.cumsum()
-    return np.arange(ends[-1] if len(ends) else 0) + (stops - ends).repeat(lengths)
+    ranks: Ints = np.arange(ends[-1] if len(ends) else 0) + (stops - ends).repeat(lengths)
+    return ranks
 
 
 class ArrayColumn:

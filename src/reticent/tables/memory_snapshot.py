@@ -112,7 +112,8 @@ class MemorySnapshot:
         if len(by) == 1:
             places = self._keys(by[0]).places_in([key[0] for key in keys])
             return np.where(places < 0, len(keys), places) if (places < 0).any() else places
-        numbers, prefixes = np.zeros(self._height, dtype=np.int64), {(): 0}
+        numbers = np.zeros(self._height, dtype=np.int64)
+        prefixes: dict[Key, int] = {(): 0}
         for depth, name in enumerate(by):
             parts = {part: i for i, part in enumerate(dict.fromkeys(key[depth] for key in keys))}
             longer = dict.fromkeys(key[: depth + 1] for key in keys)
@@ -120,7 +121,7 @@ class MemorySnapshot:
             known = [prefixes[key[:-1]] * width + parts[key[-1]] + 1 for key in longer]
             pairs = numbers * width + self._keys(name).places_in(list(parts)) + 1
             numbers = _places(pairs, np.array(known, np.int64), (len(prefixes) + 1) * width)
-            prefixes = {key: place for place, key in enumerate(longer)}  # type: ignore[misc]
+            prefixes = {key: place for place, key in enumerate(longer)}
         return numbers
 
     def _passing(self, where: Sequence[Filter]) -> Flags | None:

@@ -70,7 +70,7 @@ class StagedFileTable(FileTable):
             for (name, form), place in places.items()
         }
         with TemporaryDirectory(prefix="reticent-") as folder:
-            _stage(self._file.batches(wanted), Path(folder))  # type: ignore[arg-type]
+            _stage(self._file.batches(wanted), Path(folder))
             with (
                 duckdb_engine.parquet_file(Path(folder)) as engine,
                 engine_snapshot(engine, places, requests, unit, randomness) as snapshot,
@@ -91,7 +91,7 @@ def _stage(batches: Iterator[pl.DataFrame], folder: Path) -> None:
 def engine_table(source: Any) -> Table:
     """A `Source` that names an engine, or a table of DuckDB, Ibis or Spark."""
     if isinstance(source, Source):
-        if source.engine == "postgres":
+        if source.engine == "postgres" and source.url and source.table:
             return EngineTable(partial(postgres_engine.server_table, source.url, source.table))
         if source.engine == "duckdb":
             return _duckdb_table(source)

@@ -107,6 +107,9 @@ class DuckDB(Engine):
             f"the table is damaged, or its own query fails ({name}); read it in DuckDB to see why"
         )
 
+    def is_number(self, value: str) -> str:
+        return f"NOT isnan({value})"
+
     def as_text(self, value: str) -> str:
         return f'(CAST({value} AS VARCHAR) COLLATE "binary")'
 

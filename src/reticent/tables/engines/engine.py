@@ -95,7 +95,7 @@ class Engine(ABC):
         except ReticentError:
             raise
         except Exception as error:
-            if isinstance(error.__context__, KeyboardInterrupt):  # as DuckDB reports it
+            if error.args == ("Query interrupted",):  # DuckDB's word for Ctrl-C
                 raise KeyboardInterrupt from None
             if (cause := cls._cause(error)) is None:
                 raise
@@ -148,8 +148,8 @@ class Engine(ABC):
         return f"CAST({text} AS {self.double})"
 
     def is_number(self, value: str) -> str:
-        """Whether a float is not NaN; null if it is null."""
-        return f"NOT isnan({value})"
+        """Whether a float is not NaN; null if it is null. In SQL, NaN equals itself."""
+        return f"{value} <> {self.number(np.nan)}"
 
     def number(self, value: float) -> str:
         """A float, exactly."""

@@ -125,9 +125,6 @@ class Postgres(Engine):
         folded = f'LOWER({text} COLLATE "default")'
         return self.as_text(f"normalize({folded}, NFC)" if self._is_unicode else folded)
 
-    def is_number(self, value: str) -> str:
-        return f"{value} <> {self.number(np.nan)}"
-
     def parse_double(self, text: str) -> str:
         # A cast fails on what is out of range, so the ends of the range are tested as decimals.
         # The exponent is cut to four digits, which is still far out of range.

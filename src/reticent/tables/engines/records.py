@@ -27,7 +27,8 @@ def _coarse_cells(values: Floats, slack: float) -> Ints:
     with np.errstate(divide="ignore"):
         logs = (np.log(np.abs(values)) + _LOG_SHIFT) * _CELLS_PER_LOG
     signs = np.sign(values)
-    return (signs * np.floor(logs.clip(0, _INFINITE_CELL) + signs * slack)).astype(np.int64)
+    cells: Floats = signs * np.floor(logs.clip(0, _INFINITE_CELL) + signs * slack)
+    return cells.astype(np.int64)
 
 
 class Records:
