@@ -58,7 +58,8 @@ class FileTable:
         frame = pl.concat(self._file.stored_cells(sorted(set(places.values()))), rechunk=False)
         cells = {(name, form): frame[str(places[name])] for name, form in needs}
         for (_, form), series in cells.items():
-            if form == "flag" or (form == "number" and not series.dtype.is_numeric()):
+            is_typed = series.dtype == pl.Boolean if form == "flag" else series.dtype.is_numeric()
+            if form in ("number", "flag") and not is_typed:
                 return None
         return cells, frame.height
 
@@ -121,8 +122,10 @@ class FrameTable:
         reader = ColumnReader(name, 0, form, Dialect(), name)
         read = reader.interpret(series.to_frame("0"))
         self.notes += [note for note in reader.notes() if note not in self.notes]
+        if form == "flag" or (stored is series and series.dtype == pl.String):
+            return read
         # An object's number is taken from the object: its text may have fewer digits.
-        return pl.Series(numbers_of(stored)) if form == "number" else read
+        return pl.Series(numbers_of(stored))
 
 
 @contextmanager
