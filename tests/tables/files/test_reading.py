@@ -208,3 +208,11 @@ def test_the_keys_of_json_lines_stay_out_of_the_dialect(save):
     assert open_file(path, dialect).read({"rare_diagnosis": "flag"}).rows() == [(None,)]
     with pytest.raises(InvalidArgument, match="no column"):
         open_file(path).resolve("rare_diagnosis")
+
+
+def test_the_subtotals_that_excel_inserts_are_left_out_with_its_grand_total(save):
+    rows = "site,pay\nN,1\nN,2\nN Total,3\nS,5\nS Total,5\n"
+    table = open_file(save(f"{rows}Grand Total,8\n"))
+    assert table.read({"pay": "number"})["pay"].to_list() == [1, 2, 5]
+    assert "lines 4, 6, 7 each have a total, left out" in table.notes
+    assert open_file(save(rows)).dialect.totals is False  # then they may be categories

@@ -171,3 +171,24 @@ def test_polars_reads_no_number_that_the_rule_reads_otherwise(save, cell):
 def test_ordinary_blocks_take_the_fast_path(line):
     frame, lines = PlainReader(",", 2, [0, 1], {0}).read(line * 100)
     assert (frame.height, lines) == (100, 100 * line.count(b"\n"))
+
+
+@pytest.mark.parametrize(
+    ("cell", "style", "read"),
+    [
+        ('row r="999999999"', "General", None),
+        (-1e15, "yyyy-mm-dd", -1e15),
+        (-1e300, "[h]:mm:ss", -1e300),
+        ("=B2*-1e12", "hh:mm", -2e12),
+        (1e300, "[h]:mm:ss", None),
+    ],
+)
+def test_no_cell_has_a_workbook_refused(tmp_path, cell, style, read):
+    path = tmp_path / "book.xlsx"
+    with xlsxwriter.Workbook(path, {"constant_memory": True}) as book:  # text stays in the sheet
+        sheet, styled = book.add_worksheet(), book.add_format({"num_format": style})
+        sheet.write_row(0, 0, [1, 2])
+        sheet.write(1, 0, cell, styled, *([read] if str(cell).startswith("=") else []))
+        sheet.write(1, 1, 2)
+    dialect = Dialect(format="xlsx", compression="none", sheet="Sheet1", decimal=".", **LAYOUT)
+    assert open_file(path, dialect).read(WANTED).rows() == [(1, "2"), (read, "2")]

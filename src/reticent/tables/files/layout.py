@@ -45,8 +45,13 @@ def is_blank(row: Row) -> bool:
 
 
 def is_total(row: Row) -> bool:
-    label = next((text for cell in row if (text := cell.strip(SPACES))), "")
-    return _TOTAL.fullmatch(label.lower()) is not None
+    """Whether a row is labelled as a total, or as a group's, which Excel writes "North Total"."""
+    label = _label(row)
+    return label.endswith(" total") or _TOTAL.fullmatch(label) is not None
+
+
+def _label(row: Row) -> str:
+    return next((text for cell in row if (text := cell.strip(SPACES))), "").lower()
 
 
 def is_word(cell: str) -> bool:
@@ -69,7 +74,7 @@ def typical_width(rows: Sequence[Row]) -> int:
 def detect_totals(rows: Sequence[Row]) -> bool:
     """Whether some rows are totals. In a table where many have the label, it is a category."""
     rows = [row for row in rows if not is_blank(row)]
-    labelled = [row for row in rows if is_total(row)]
+    labelled = [row for row in rows if _TOTAL.fullmatch(_label(row))]  # "Hip total" is no evidence
     others = [row for row in rows if not is_total(row)]
     if not labelled or not others:
         return False

@@ -8,16 +8,23 @@ from pathlib import Path
 from reticent.tables.files import limits
 from reticent.tables.files.source import Source
 
-_ROW = re.compile(rb'row r="(\d{1,9})"')
-_FAR_COLUMN = re.compile(rb'c r="([A-Z]{2,3})\d+"[^>/]*>')  # of a cell that holds something
+# Each pattern starts at a tag's "<", which no cell's text can hold.
+_ROW = re.compile(rb'<(?:\w+:)?row r="(\d{1,9})"')
+_FAR_COLUMN = re.compile(rb'<(?:\w+:)?c r="([A-Z]{2,3})\d+"[^>/]*>')  # of a cell with content
 _ERROR_CELL = re.compile(rb'(<(?:\w+:)?c [^<>]*t=)"e"')
+_HUGE_NEGATIVE = rb"v>-(?:\d{11}|[\d.]+[eE]\+?\d)"
+_ITS_STYLE = re.compile(  # a formula may stand between the cell's tag and its value
+    rb'(<(?:\w+:)?c\b[^<>]*) s="\d+"(?=[^<>]*>(?:\s*</?(?:\w+:)?f\b[^<]*)*\s*<(?:\w+:)?%s)'
+    % _HUGE_NEGATIVE
+)
 
 
 def checked_archive(source: Source) -> Path | bytes:
     """The workbook, with its error values turned into text.
 
     The parser refuses a whole sheet for one error value that it does not know, such as #SPILL!,
-    and passes over the others in silence. As text, each is one cell that is not a number.
+    and passes over the others in silence. As text, each is one cell that is not a number. It also
+    crashes on a huge negative number that is styled as a date, so such a number loses its style.
     """
     whole = source.whole()
     with zipfile.ZipFile(io.BytesIO(whole) if isinstance(whole, bytes) else whole) as book:
@@ -34,7 +41,9 @@ def checked_archive(source: Source) -> Path | bytes:
             sheet = book.read(name)
             _check_extent(source, sheet)
             if b't="e"' in sheet:
-                mended[name] = _ERROR_CELL.sub(rb'\1"str"', sheet)
+                mended[name] = sheet = _ERROR_CELL.sub(rb'\1"str"', sheet)
+            if re.search(_HUGE_NEGATIVE, sheet):
+                mended[name] = _ITS_STYLE.sub(rb"\1", sheet)
         if not mended:
             return whole
         with zipfile.ZipFile(copy := io.BytesIO(), "w") as rewritten:
