@@ -112,3 +112,10 @@ def test_a_stored_publication_is_written_from_the_ledger_alone(cli, fixtures):
     shutil.copy(fixtures / "publication_v1" / "study.ledger", "l")
     assert cli("ledger", "l", "--release", 1, "--out", "out").exit_code == 0
     assert rt.load("out") == rt.load(fixtures / "publication_v1")
+
+
+def test_a_draft_omits_the_keys_of_json_lines_since_one_record_may_have_its_own(cli, folder):
+    (folder / "visits.jsonl").write_text('{"age": 1}\n' * 9 + '{"age": 2, "rare_drug": 1}\n')
+    draft = cli("init", "visits.jsonl").stdout
+    assert "rare_drug" not in draft
+    assert tomllib.loads(draft)["data"]["dialect"]["format"] == "jsonl"

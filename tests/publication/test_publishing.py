@@ -355,3 +355,37 @@ def test_version_1_of_release_json_opens_whole(fixtures):
     assert holds(publication.to_dict(), stored)
     with pytest.raises(UnreadableData, match="upgrade"):
         rt.load(stored | {"format_version": 2})
+
+
+def test_a_dry_run_tells_only_the_owner_why_the_table_is_unreadable(study, caplog):
+    (study.parent / "pay.csv").write_text("site;pay\nA;5\nB;987,654\n")
+    assert "987" not in json.dumps(rt.publish(study, dry_run=True).to_dict())
+    assert "not for publication" in caplog.text
+    assert "987,654" in caplog.text
+
+
+def test_a_path_given_as_data_is_a_setting_like_any_other(study):
+    other = study.parent / "release.csv"
+    other.write_text("site,pay\n" + "C,1\n" * 500)
+    study.write_text(HEAD.replace("[budget]", "dialect = { totals = true }\n[budget]"))
+    rt.publish(study, data=study.parent / "pay.csv")
+    second = rt.publish(study, data=other)
+    assert second["rows"]["C"].value > 400
+    assert second.guarantee.dialect["totals"] is True
+    with pytest.raises(ValueError, match="would overwrite"):
+        rt.publish(study, study.parent, data=other)
+    by_its_own_keys = {"kind": "count", "by": ["site"], "keys": other}
+    with pytest.raises(ValueError, match="keys names the data itself"):
+        rt.publish({"budget": EXACT, "statistic": [by_its_own_keys]}, data=other)
+
+
+@pytest.mark.parametrize("where", [None, "year = 1"])
+def test_a_filter_under_a_cap_comes_with_a_caution(where, caplog):
+    release = {
+        "data": {"person": "id", "max_rows": 1},
+        "budget": EXACT,
+        "statistic": [{"kind": "count", "where": where}],
+    }
+    rt.publish(release, data=pl.DataFrame({"id": [7, 7], "year": [1, 2]}))
+    for text in (caplog.text, str(rt.publish(release, dry_run=True))):
+        assert ("BEFORE any filter" in text) == bool(where)

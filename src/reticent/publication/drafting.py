@@ -1,4 +1,4 @@
-"""A commented release file to start from. It knows a table's form, and none of its cells."""
+"""A commented release file to start from. It knows a table's header and dialect, and no more."""
 
 import json
 import textwrap
@@ -19,13 +19,13 @@ format_version = {version}
 
 [data]
 path = {path}
-# The columns:
 {columns}
 # If a person can have several rows, say so, or only single rows are protected:
 # person = "COLUMN"
 # max_rows = 5          # the most rows kept for one person; noise grows in proportion
 
-# How the file is read. Check it: pinned here, it is no longer guessed from the data.
+# How the file is read. This was guessed from the data, and results record it: check that it says
+# only how the file was made, and would be the same without any one person.
 {dialect}
 
 [budget]
@@ -53,16 +53,23 @@ kind = "count"
 
 def draft_release_file(file: Path, columns: Sequence[str], dialect: Dialect, folder: Path) -> str:
     """The draft for a release file that will be saved in `folder`."""
-    names = ", ".join(printable(_quoted(column)) for column in columns)
     return _DRAFT.format(
         version=FORMAT_VERSION,
         path=_quoted(file.as_posix() if file.is_absolute() else seen_from(folder, file)),
-        columns=textwrap.fill(
-            names, 100, initial_indent="#   ", subsequent_indent="#   ", break_on_hyphens=False
-        ),
+        columns=_listing(columns, dialect),
         dialect=dialect.to_toml(),
         ledger=_quoted(f"{file.stem}.ledger"),
     )
+
+
+def _listing(columns: Sequence[str], dialect: Dialect) -> str:
+    if dialect.format == "jsonl":  # one record alone may have a key
+        return "# The keys of JSON Lines depend on the rows; see reticent inspect."
+    names = ", ".join(printable(_quoted(column)) for column in columns)
+    lines = textwrap.fill(
+        names, 100, initial_indent="#   ", subsequent_indent="#   ", break_on_hyphens=False
+    )
+    return f"# The columns. If these are someone's cells, draft again with --no-header:\n{lines}"
 
 
 def _quoted(text: str) -> str:

@@ -3,6 +3,7 @@
 from fractions import Fraction
 
 from reticent.core.errors import UnreadableData
+from reticent.ledger.notices import describe_data
 from reticent.publication.allocation import allocate
 from reticent.publication.measuring import resolve
 from reticent.publication.releasing import guarantee_of, open_account, open_data
@@ -17,13 +18,15 @@ def forecast(
     allocation, notes = allocate(specification), []
     account = open_account(specification, allocation, seed=seed, fresh=fresh)
     notes.append("No ledger is named." if account is None else account.forecast())
+    notes += specification.cautions
     if data is None and specification.source is None:
         notes.append("Column names were not checked: [data] names no table.")
     else:
         try:
             table = open_data(specification, data)
         except UnreadableData as error:  # a file may be drafted far from its data
-            notes.append(f"Column names were NOT checked: {error}")
+            notes.append("Column names were NOT checked: the table could not be opened.")
+            describe_data([str(error)])  # it may quote a cell
         else:
             resolve(specification, allocation, table)
 

@@ -14,6 +14,7 @@ from reticent.publication.release_file import read_release_file
 from reticent.publication.releasing import release
 from reticent.publication.specification import Specification
 from reticent.results.publication import Publication
+from reticent.tables.sources import Source
 
 if TYPE_CHECKING:
     from reticent.ledger.ledger import LedgerOrPath
@@ -65,7 +66,7 @@ def publish(
     Args:
         release_file: A TOML file, whose paths are relative to it, or a dict of the same form.
         out: A folder for `release.json`, `release.csv` and `report.html`. None writes nothing.
-        data: A data frame or an engine's table, in place of the one that `[data]` names.
+        data: A data frame, an engine's table or a path, in place of the one that `[data]` names.
         ledger: A ledger, if `[budget]` names none.
         fresh: Draw and charge again, even if the ledger holds this release.
         seed: Repeat the same noise, for tests. The result is NOT private.
@@ -73,7 +74,11 @@ def publish(
         progress: Called now and then with the number of groups done, and their total.
     """
     specification = _with_ledger(read_release_file(release_file), ledger)
-    if data is not None:
+    if isinstance(data, str | PathLike):  # as a setting, a ledger knows it and outputs spare it
+        dialect = specification.source.dialect if specification.source else None
+        specification = replace(specification, source=Source(path=Path(data), dialect=dialect))
+        data = None
+    elif data is not None:
         specification = replace(specification, source=None)
     if dry_run:
         from reticent.publication.dry_run import forecast

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from reticent.core.errors import InvalidArgument
-from reticent.ledger.notices import describe_data, today
+from reticent.ledger.notices import describe_data, notify, today
 from reticent.ledger.terms import Charge
 from reticent.noise.source import Randomness
 from reticent.publication.allocation import Allocation, allocate
@@ -53,6 +53,8 @@ def release(
     guarantee = guarantee_of(specification, allocation, table, seeded=randomness.seeded)
     results = measure(allocation, requests, table, guarantee, randomness, progress or _ignore)
     describe_data(table.notes)
+    for caution in specification.cautions:
+        notify(caution)
     date = today()
     outcome = Outcome(
         Publication(

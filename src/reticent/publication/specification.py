@@ -96,6 +96,16 @@ class Specification:
         return None if self.source is None or self.source.path is None else Path(self.source.path)
 
     @property
+    def cautions(self) -> list[str]:
+        """What these settings do that their author may not expect."""
+        if self.unit.person is None or not any(item.where for item in self.items):
+            return []
+        return [
+            f"Rows are capped at {self.unit.max_rows:,} a person BEFORE any filter, so filtered "
+            "counts and sums miss rows of those who have more. To avoid it, filter the table first."
+        ]
+
+    @property
     def inputs(self) -> list[Path]:
         """The files that no output may replace."""
         paths = self.data_path, self.ledger, *(item.grouping.file for item in self.items)

@@ -8,7 +8,7 @@ from reticent.core.suggestions import suggest
 from reticent.results.groups import Group, Groups
 from reticent.results.release import NOT_PRIVATE, Guarantee, Release
 from reticent.results.result import Result
-from reticent.results.summary import Summary, format_number
+from reticent.results.summary import Summary, format_number, printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -145,4 +145,4 @@ class Publication(Result):
         for index, statistic in enumerate(self.statistics):
             panel = ax.inset_axes((0, 1 - (index + 0.85) / count, 1, 0.68 / count))
             statistic.result.plot(panel)
-            panel.set_title(statistic.title or statistic.name, loc="left", fontsize=10)
+            panel.set_title(printable(statistic.title or statistic.name), loc="left", fontsize=10)

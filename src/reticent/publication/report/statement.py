@@ -54,9 +54,10 @@ def guarantee_paragraphs(guarantee: Guarantee) -> list[str]:
         )
     if guarantee.person is not None:
         paragraphs.append(
-            f"A person is all the rows with one value of {guarantee.person}. At most "
-            f"{guarantee.max_rows:,} of them were kept, chosen at random, and rows without a "
-            "person were left out. The figures describe the rows that were kept."
+            f"A person is all the rows with one value of {guarantee.person}, whatever its letter "
+            f"case or spacing. At most {guarantee.max_rows:,} of them were kept, chosen at random "
+            "before any filter, and rows without a person were left out. The figures describe the "
+            "rows that were kept."
         )
     elif guarantee.count_column is not None:
         paragraphs.append(f"Each row stands for the number of people in {guarantee.count_column}.")
