@@ -82,7 +82,16 @@ def test_noise_already_added_with_the_papers_bound(audit, table):
 
 
 @pytest.mark.parametrize(
-    "pair", [("wife", "husband"), ("1", "1.0"), ("<5", ">90"), (2**60, 2**60 + 1), ("1", "")]
+    "pair",
+    [
+        ("wife", "husband"),
+        ("1", "1.0"),
+        ("<5", ">90"),
+        (2**60, 2**60 + 1),
+        ("1", ""),
+        ("none", "?"),
+        ("NA", ""),
+    ],
 )
 def test_what_the_text_of_a_cell_gives_away_is_audited(audit, table, pair):
     run = audit("--column", "x", "--json", **table(["f", "m"] * 100, pair * 100))
@@ -117,3 +126,11 @@ def test_a_constant_secret_and_noise_on_words(audit, table):
     assert "constant" in audit("--column", "x", **table([1] * 20, range(20))).stderr
     words = table([0, 1] * 10, ["a", "b"] * 10)
     assert "--side" in audit("--column", "x", "--planned-noise", 1, **words).stderr
+
+
+def test_top_coded_cells_are_not_one_blank_once_released(audit, table):
+    flags = "--column", "x", "--existing-noise", 1, "--value-bounds", -5, 5
+    run = audit(*flags, **table(["f", "m"] * 100, [0, 0, *["<-1", ">1"] * 99]))
+    assert run.exit_code == 2
+    assert "2 different cells that are not numbers" in run.stderr
+    assert audit(*flags, **table(["f", "m"] * 100, [0, 1, "NA", "NA"] * 50)).exit_code == 0

@@ -57,9 +57,9 @@ def test_the_last_digits_can_spell_the_secret():
 @pytest.mark.parametrize("labels", [("f", "m"), (False, True), (3, 7)])
 def test_any_labels_in_any_container_with_blanks(container, labels):
     secret = [labels[int(sign > 0)] for sign in SIGNS[:200]] + [None]
-    values = [*np.round(NOISY[:199]).tolist(), None, 1.0]
+    values = [*np.floor(NOISY[:199]).tolist(), None, 1.0]
     found = rt.audit(container(secret), container(values))
-    plain = rt.audit(SIGNS[:200], np.r_[np.round(NOISY[:199]), np.nan])
+    plain = rt.audit(SIGNS[:200], np.r_[np.floor(NOISY[:199]), np.nan])
     assert (found.n, found.error.lower) == (200, plain.error.lower)
     assert "Rows left out because they lack the secret: 1." in found.notes
 
@@ -142,6 +142,7 @@ def test_repeated_rows_of_a_person_count_once():
     assert found.n == 200
     assert found.error.lower == rt.audit(SIGNS[:200], NOISY[:200], planned_noise=1).error.lower
     assert len(found.notes) == 2
+    assert "Only one row of each person" in found.assumptions[0]
 
 
 def test_a_number_has_no_error_rate_and_keeps_its_units():
@@ -240,3 +241,53 @@ def test_bad_input(secret, values, settings, message):
         rt.audit(secret, values, **settings)
     assert isinstance(raised.value, rt.ReticentError)
     assert "\n" not in str(raised.value)
+
+
+def test_sorting_the_table_does_not_push_the_ceiling_below_the_truth():
+    rng = np.random.default_rng(0)
+    values = rng.integers(4000, size=60_000)
+    secret = rng.random(len(values)) < np.array([0, 0.5, 1, 0.5])[values % 4]
+    order = np.lexsort((secret, values))
+    assert rt.audit(secret[order], values[order]).error.upper >= 0.25
+
+
+def test_the_sign_of_zero_counts_against_the_floors():
+    zeros = np.round(0.3 * SIGNS)
+    found = rt.audit(SIGNS, zeros)
+    assert found.error.lower == 0
+    assert "-0.0" in found.notes[0]
+    assert rt.audit(SIGNS, zeros + 0.0).error.lower > 0.4
+    assert rt.audit(SIGNS, zeros, round_to=1).error.lower > 0.4
+    coarse = np.round(NOISY / 20) * 20
+    assert rt.audit(SIGNS, coarse, existing_noise=1, value_bounds=(-1, 1)).error.lower < 0.1587
+
+
+@pytest.mark.parametrize("neighbour", [0.1, 0.2])
+def test_a_tie_that_programs_round_either_way_hides_behind_neither_neighbour(neighbour):
+    assert round(0.15, 1) != np.round(0.15, 1)
+    assert rt.audit(SIGNS, np.where(SIGNS > 0, neighbour, 0.15), round_to=0.1).error.lower == 0
+    assert rt.audit(SIGNS, np.where(SIGNS > 0, 20, 15), round_to=10).error.lower > 0.4
+
+
+def test_decimals_that_floats_would_merge_stay_apart():
+    assert rt.audit(SIGNS, [Decimal(2**60 + int(sign)) for sign in SIGNS]).error.lower == 0
+
+
+@pytest.mark.parametrize("blur", [0, 1e-6])
+def test_a_leak_that_leaves_the_best_guess_alone_is_reported(blur):
+    rng = np.random.default_rng(0)
+    group = rng.integers(2, size=10_000)
+    found = rt.audit(rng.random(10_000) < 0.45 * group, group + blur * rng.random(10_000))
+    assert found.error.upper > found.error.baseline
+    assert "Something does leak: a real attack brings the MMSE" in found.verdict
+
+
+def test_blanks_are_assumed_to_be_released_alike():
+    found = rt.audit(SIGNS, np.r_[np.nan, NOISY[1:]], planned_noise=1)
+    assert any("the same blank" in line for line in found.assumptions)
+
+
+@pytest.mark.parametrize("container", [pl.Series, pa.array, lambda x: pd.Series(x, dtype="Int64")])
+def test_a_blank_does_not_merge_large_integers(container):
+    values = [None, *(2**60 + SIGNS[1:]).tolist()]
+    assert rt.audit(SIGNS, container(values)).error.lower == 0

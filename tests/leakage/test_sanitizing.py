@@ -39,7 +39,8 @@ def test_the_values_are_the_audited_channel_shuffled(sanitized):
 
 def test_a_seed_repeats_and_is_marked(sanitized):
     assert rt.sanitize(SIGNS, NOISY, min_error=0.3, seed=0) == sanitized
-    assert "NOT PRIVATE" in str(sanitized)
+    assert str(sanitized).startswith("NOT PRIVATE")  # the title, which the plot has too
+    assert sanitized.audit.verdict.startswith("NOT PRIVATE")
     first, second = (rt.sanitize(SIGNS, NOISY, min_error=0.3) for _ in range(2))
     assert (first.rows != second.rows).any()
     assert sorted(first.values) != sorted(second.values)
@@ -111,3 +112,16 @@ def test_a_number_takes_a_target_for_its_mmse():
 def test_bad_input(settings, message):
     with pytest.raises(ValueError, match=message):
         rt.sanitize(SIGNS, NOISY, **settings)
+
+
+def test_a_low_target_is_met_conclusively_and_never_printed_higher():
+    result = rt.sanitize(SIGNS, SIGNS, min_error=0.09999999)
+    assert result.audit.conclusive
+    assert "with less than 9.9% error" in result.audit.verdict
+    assert "certifies 9.999999% error" in str(result)
+
+
+def test_a_step_without_noise_gives_plain_digits_and_ties_to_even():
+    values = np.tile([0.31, 0.15, 0.35, -0.01, np.inf], N // 5)
+    result = rt.sanitize(SIGNS, values, min_error=0.3, step=0.1)
+    assert set(map(repr, result.values.tolist())) == {"0.3", "0.2", "0.4", "0.0", "inf"}

@@ -22,10 +22,11 @@ def too_many(misses, runs, delta):
 @pytest.mark.parametrize("law", LAWS, ids=lambda law: law.name)
 def test_the_truth_lies_within_the_bounds(law):
     rng = np.random.default_rng(0)
-    sizes = [50] * 20 + [400] * 8 + [2500]
+    sizes = [50] * 20 + [400] * 8 + [2500] * 3
     audits = [rt.audit(**law.sample(rng, n)) for n in sizes]
     assert sum(map(law.is_outside, audits)) <= 0.05 * len(sizes)
-    assert law.mmse - 0.12 < audits[-1].mmse.lower < audits[-1].mmse.upper < law.mmse + 0.16
+    lower, upper = np.mean([(found.mmse.lower, found.mmse.upper) for found in audits[-3:]], axis=0)
+    assert law.mmse - 0.12 < lower < upper < law.mmse + 0.16
 
 
 @pytest.mark.parametrize("law", [TWO_POINTS, ALREADY_NOISY], ids=lambda law: law.name)

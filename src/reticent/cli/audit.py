@@ -13,7 +13,8 @@ from reticent.leakage import auditing
 from reticent.leakage.channel import NOISE_KINDS
 from reticent.results.audit import NO_ERROR_RATE, check_targets
 
-_NEED_NUMBERS = ("planned_noise", "round_to", "existing_noise", "slope_limit", "barron_constant")
+_CHANNELS = ("planned_noise", "round_to")
+_NEED_NUMBERS = (*_CHANNELS, "existing_noise", "slope_limit", "barron_constant")
 _PAIR: dict[str, Any] = {"type": (float, float), "metavar": "LO HI"}
 
 
@@ -71,7 +72,8 @@ def audit(
     table = read_columns(
         roles,
         numeric_secret=numeric_secret,
-        as_they_are=not any(settings[name] for name in _NEED_NUMBERS),
+        as_they_are=not any(settings[name] for name in _CHANNELS),
+        need_numbers=any(settings[name] for name in _NEED_NUMBERS),
     )
     with progress_bar("Auditing") as progress:
         found = auditing.audit(

@@ -90,9 +90,14 @@ class AuditColumns:
 
 
 def read_columns(
-    roles: Roles, *, keep: Sequence[str] = (), numeric_secret: bool, as_they_are: bool
+    roles: Roles,
+    *,
+    keep: Sequence[str] = (),
+    numeric_secret: bool,
+    as_they_are: bool,
+    need_numbers: bool,
 ) -> AuditColumns:
-    """Read the columns, and tell the owner how."""
+    """Read the columns, and tell the owner how. `as_they_are`: the attacker sees their text."""
     table = open_file(roles.file, roles.dialect)
     secret, person = table.resolve(roles.secret), roles.person and table.resolve(roles.person)
     columns, side, keep = (
@@ -119,14 +124,22 @@ def read_columns(
     values = {name: read(name, "number") for name in columns}
     notes = table.notes
     for name, numbers in values.items():
-        if as_they_are and _says_more(text := read(name, "text"), numbers):
-            values[name] = text
-            notes = [note for note in notes if not note.startswith(f"column {name!r}")]
-            notes.append(f"column {name!r} is not all plain numbers, so it is audited as text")
-        elif not as_they_are and len(numbers) and numbers.null_count() == len(numbers):
+        if need_numbers and len(numbers) and numbers.null_count() == len(numbers):
             raise click.UsageError(
                 f"column {name!r} holds no numbers to noise or round; give it to --side instead"
             )
+        if not as_they_are:
+            continue
+        text = read(name, "text")
+        if need_numbers and (unread := text.filter(numbers.is_null()).n_unique()) > 1:
+            raise click.UsageError(
+                f"column {name!r} has {unread:,} different cells that are not numbers, which "
+                "may give the secret away; release them all as one blank, or as numbers"
+            )
+        if not need_numbers and text.n_unique() > numbers.n_unique():
+            values[name] = text
+            notes = [note for note in notes if not note.startswith(f"column {name!r}")]
+            notes.append(f"column {name!r} is not all plain numbers, so it is audited as text")
     hidden = read(secret, "number") if numeric_secret else _labels(read(secret, "key"))
     labels = hidden.drop_nulls().unique()
     if not numeric_secret and 2 < len(labels) <= _MOST_LABELS_SHOWN:
@@ -141,20 +154,10 @@ def read_columns(
     )
 
 
-def _filled(text: pl.Series) -> pl.Series:
-    """The distinct cells that do not spell a missing number."""
-    distinct = text.unique().to_frame("cell")
-    return distinct.filter(~is_missing(pl.col("cell"), text.dtype)).to_series()
-
-
-def _says_more(text: pl.Series, numbers: pl.Series) -> bool:
-    """Whether the cells tell rows apart that their numbers do not."""
-    return len(_filled(text)) > numbers.drop_nulls().n_unique()
-
-
 def _labels(keys: pl.Series) -> pl.Series:
     """The secret's labels. Among numbers, NA and its like are blanks and not a class."""
-    filled = _filled(keys)
+    distinct = keys.unique().to_frame("cell")
+    filled = distinct.filter(~is_missing(pl.col("cell"), keys.dtype)).to_series()
     if len(filled) < 2 or filled.cast(pl.Float64, strict=False).has_nulls():
         return keys
     return keys.set(~keys.is_in(filled.implode()).fill_null(True), None)

@@ -58,6 +58,7 @@ def sanitize(
         keep=keep,
         numeric_secret=settings["secret_bounds"] is not None,
         as_they_are=False,
+        need_numbers=True,
     )
     with progress_bar("Searching for the noise") as progress:
         result = sanitizing.sanitize(

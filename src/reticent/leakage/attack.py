@@ -1,4 +1,4 @@
-"""Ceilings: a real attacker, fitted on a fifth of the rows and scored on the others.
+"""Ceilings: a real attacker, fitted on at most a fifth of the rows and scored on the others.
 
 Guarantee
 ---------
@@ -45,13 +45,11 @@ class View:
 
 def attack_ceilings(secret: Secret, view: View, delta: float, rng: np.random.Generator) -> Floats:
     """Ceilings on the MMSE and on the error, each wrong with probability at most delta."""
-    # One row of each five in turn: as good as any random fifth, and it reads memory in order.
-    fifths = len(secret) // _ROWS_FOR_EACH_TRAINED
-    training = _ROWS_FOR_EACH_TRAINED * np.arange(fifths)
-    training += rng.integers(_ROWS_FOR_EACH_TRAINED, size=fifths)
+    # The split must ignore the rows' order: in a sorted table, neighbours tell of each other.
+    fifth = len(secret) // _ROWS_FOR_EACH_TRAINED
+    most = min(fifth, _MOST_TRAINING_ROWS, _MOST_NUMBERS // secret.depth)
+    training = rng.choice(len(secret), most, replace=False)
     held_out = np.delete(np.arange(len(secret)), training)
-    most = min(fifths, _MOST_TRAINING_ROWS, _MOST_NUMBERS // secret.depth)
-    training = rng.choice(training, most, replace=False)
     attacker = fit_attacker(view, training, secret.take(training).targets(), rng)
     losses = np.zeros(2)
     for block in row_blocks(len(held_out), max(32, secret.depth, view.released.shape[1])):

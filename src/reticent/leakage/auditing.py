@@ -12,6 +12,7 @@ from reticent.leakage.network_bound import require_paper_setting, theorem_one
 from reticent.leakage.premises import SlopePremises
 from reticent.leakage.sample import read_sample
 from reticent.leakage.sampled_risk import Progress
+from reticent.leakage.wording import SIGNED_ZEROS
 from reticent.results.audit import Audit, NoiseKind
 
 
@@ -91,11 +92,14 @@ def audit(
 
     certifier, delta = Certifier(sample), (1 - confidence) / 4
     limits = premises.limits() if channel.noise is None else {}
+    untouched = channel.noise is None and channel.steps is None
+    shown = sample.with_signed_zeros() if untouched else sample
+    cautious = certifier if shown is sample else Certifier(shown)
     if limits:
         premises.require_fit(sample)
-        floors = certifier.slope_limited_floors(min(limits.values()), 2 * delta)
+        floors = cautious.slope_limited_floors(min(limits.values()), 2 * delta)
     else:
-        floors = certifier.floors(channel, delta, progress=progress)
+        floors = cautious.floors(channel, delta, progress=progress)
     view = observe(certifier, channel)
     found = conclude(
         certifier,
@@ -105,7 +109,7 @@ def audit(
         confidence=confidence,
         ceiling_delta=delta,
         premises=list(limits),
-        notes=premises.doubts(sample),
+        notes=[*premises.doubts(sample), *([] if shown is sample else [SIGNED_ZEROS])],
     )
     bound = None
     if support is not None and premises.barron_constant is not None:

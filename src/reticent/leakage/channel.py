@@ -3,17 +3,19 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from fractions import Fraction
 
 import numpy as np
 
 from reticent.core.arguments import check_number
-from reticent.core.arrays import Floats
+from reticent.core.arrays import Flags, Floats
 from reticent.core.errors import InvalidArgument
 from reticent.results.audit import NoiseKind
 
 NOISE_KINDS: tuple[NoiseKind, ...] = ("gaussian", "laplace")
 
 _SMALLEST_SIZE, _LARGEST_SIZE = 1e-30, 1e30
+_TIE_MARGIN = 1e-15
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,22 @@ class Channel:
         """One output for each row, for attackers to try. It is not fit for release."""
         if self.noise is not None:
             numbers = numbers + self.scales * self.standard_noise(numbers.shape, rng)
-        return numbers if self.steps is None else np.round(numbers / self.steps) * self.steps
+        return numbers if self.steps is None else self.nearest_steps(numbers)[0] * self.steps
+
+    def nearest_steps(self, numbers: Floats) -> tuple[Floats, Flags]:
+        """Each value in whole steps, ties to even, and which are ties that floats cannot settle.
+
+        Under a step such as 0.1, which no float equals, 0.15 goes up or down by the routine used.
+        """
+        assert self.steps is not None
+        in_steps = numbers / self.steps
+        inexact = [Fraction(repr(step)) != step for step in self.steps.tolist()]
+        if not any(inexact):
+            return np.round(in_steps), np.zeros(numbers.shape, bool)
+        ties = np.floor(in_steps) + 0.5
+        margin = np.minimum(_TIE_MARGIN * np.abs(in_steps), 0.25)
+        unsettled = (in_steps > ties - margin) & (in_steps < ties + margin) & inexact
+        return np.round(np.where(unsettled, ties, in_steps)), unsettled
 
 
 def check_size(name: str, value: object) -> float:

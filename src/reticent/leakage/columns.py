@@ -44,7 +44,8 @@ class NamedColumn:
                 return None
         elif cells.dtype.kind == "O":
             items = cells.tolist()
-            if not all(_is_blank(item) or _fits_float(item) for item in self._distinct(items)):
+            filled = [item for item in self._distinct(items) if not _is_blank(item)]
+            if not all(map(_fits_float, filled)) or len(set(map(float, filled))) < len(filled):
                 return None
             cells = np.array([np.nan if _is_blank(item) else float(item) for item in items])
         return cells.astype(np.float64, copy=False) if cells.dtype.kind in "biuf" else None
@@ -116,6 +117,10 @@ def _as_array(role: str, column: Any) -> NDArray[Any]:
         raise InvalidArgument(f"the rows of {role} must all have the same length") from None
     if cells.dtype.kind in "US" and isinstance(column, list | tuple):
         return np.array(column, dtype=object)  # or a NaN among words would become the word "nan"
+    declared = str(getattr(column, "dtype", getattr(column, "type", ""))).lower()
+    made_floats = cells.dtype.kind == "f" and "int" in declared  # to hold a blank
+    if made_floats and (np.abs(cells) >= _LARGEST_EXACT_INTEGER).any():
+        return np.array(column.to_pylist() if hasattr(column, "to_pylist") else column.to_list())
     return cells
 
 

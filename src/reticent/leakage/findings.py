@@ -42,17 +42,23 @@ def conclude(
     ceiling_delta: float,
     premises: Sequence[str] = (),
     notes: Sequence[str] = (),
+    searched: bool = False,
 ) -> Audit:
-    """The audit that goes with `floors`. `premises` are those of a slope limit, if one was used."""
+    """The audit that goes with `floors`.
+
+    `premises` are those of a slope limit, if one was used. `searched` says that the noise was
+    chosen to meet a target, so that a low floor is what was asked for, and no open question.
+    """
     sample, secret = certifier.sample, certifier.sample.secret
     ceilings = attack_ceilings(secret, view, ceiling_delta, sample.rng)
     refuted = bool((floors > ceilings).any())
     baselines = discrete_risks(secret, sample.side) * [secret.scale, 1.0]
     ends = np.stack([floors * (not refuted), ceilings, baselines], axis=1)
-    mmse, error = (Bracket(*row) for row in ends.tolist())
-    guessed = sample.secret_bounds is None
-    headline = error if guessed else mmse
-    verdict, conclusive = wording.verdict(sample, channel, headline, confidence, refuted=refuted)
+    mmse = Bracket(*ends[SQUARED].tolist())
+    error = Bracket(*ends[ERROR].tolist()) if sample.secret_bounds is None else None
+    verdict, conclusive = wording.verdict(
+        sample, channel, mmse, error, confidence, refuted=refuted, searched=searched
+    )
 
     advice, suggestions = [], []
     if refuted:
@@ -61,14 +67,14 @@ def conclude(
         distinct = len(sample) if view.cells is None else int(view.cells.max()) + 1
         advice = wording.advice(sample, channel, slope_limited=bool(premises), distinct=distinct)
         if sample.dimension == 1 and not (premises or sample.label_names):
-            suggestions = _suggestions(certifier, 1 - confidence, headline.lower)
+            suggestions = _suggestions(certifier, 1 - confidence, (error or mmse).lower)
     if suggestions:
         notes = [*notes, "The suggested floors hold together, at a confidence of their own."]
     return Audit(
         verdict=verdict,
         conclusive=conclusive,
         mmse=mmse,
-        error=error if guessed else None,
+        error=error,
         confidence=confidence,
         n=len(sample),
         secret=sample.secret_name,
@@ -80,7 +86,7 @@ def conclude(
         round_to=None if channel.steps is None else tuple(channel.steps.tolist()),
         network_estimate=_network_estimate(sample, view),
         paper_bound=None,
-        assumptions=(*wording.assumptions(sample, channel), *premises),
+        assumptions=(*wording.assumptions(sample, channel, searched=searched), *premises),
         advice=tuple(advice),
         suggestions=tuple(suggestions),
         notes=(*sample.notes, *notes),

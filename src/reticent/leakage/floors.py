@@ -48,6 +48,16 @@ class Certifier:
     def _risks_as_they_are(self) -> Floats:
         return discrete_risks(self.sample.secret, self.cells)
 
+    def _rounded(self, channel: Channel) -> Floats:
+        """The risks after rounding. A tie that could go either way is left to the attacker."""
+        sample = self.sample
+        nearest, unsettled = channel.nearest_steps(sample.numbers)
+        ties = [
+            np.where(unsettled[:, k], sample.numbers[:, k], np.inf)
+            for k in np.flatnonzero(unsettled.any(axis=0))
+        ]
+        return discrete_risks(sample.secret, joint_codes(sample.strata, [*nearest.T, *ties]))
+
     def floors(
         self,
         channel: Channel,
@@ -64,17 +74,14 @@ class Certifier:
         """
         sample = self.sample
         if channel.noise is None:
-            risks = self._risks_as_they_are
-            if channel.steps is not None:
-                rounded = channel.simulate(sample.numbers, sample.rng)
-                risks = discrete_risks(sample.secret, joint_codes(sample.strata, rounded.T))
+            risks = self._risks_as_they_are if channel.steps is None else self._rounded(channel)
         elif sample.dimension == 1:
             risks = smoothed_risks(self._column, channel)
         else:
             delta /= 2
             drawn = sampled_risks(sample, channel, delta / tries, effort=effort, progress=progress)
             risks = np.maximum(drawn, self._risks_as_they_are)  # noise never helps an attacker
-        return self.lowered(risks, delta)
+        return self._lowered(risks, delta)
 
     def slope_limited_floors(self, slope: float, delta: float) -> Floats:
         """Floors for a released column whose posterior mean has a limited slope.
@@ -85,7 +92,7 @@ class Certifier:
         mmse = bernstein_floor(risk, len(self.sample), delta)
         return np.array([mmse, error_floor_from_mmse(mmse)])
 
-    def lowered(self, risks: Floats, delta: float) -> Floats:
+    def _lowered(self, risks: Floats, delta: float) -> Floats:
         """Floors on the population's risks, from lower bounds on the sample's."""
         secret, n = self.sample.secret, len(self.sample)
         squared, error = (float(risks[loss]) - _SUMMATION_ERROR for loss in (SQUARED, ERROR))

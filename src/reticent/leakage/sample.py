@@ -1,7 +1,8 @@
 """The rows that an audit covers: checked, one a person, each with a secret."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -55,6 +56,15 @@ class Sample:
     def dimension(self) -> int:
         """The number of columns of numbers."""
         return int(self.numbers.shape[1])
+
+    def with_signed_zeros(self) -> Self:
+        """The sample with -0.0 told apart from 0.0; itself, if it holds no -0.0.
+
+        The whole sign is shown, as the half of a step either side of 0 obeys no slope limit.
+        """
+        signs = np.signbit(self.numbers)
+        signs = signs.T[(signs & (self.numbers == 0)).any(axis=0)]
+        return replace(self, strata=joint_codes(self.strata, signs)) if len(signs) else self
 
     def require_numbers(self, purpose: str) -> None:
         """Refuse columns of labels."""

@@ -19,10 +19,11 @@ from reticent.leakage.network import centre_and_spread, some_rows
 from reticent.leakage.sample import Sample, read_sample
 from reticent.leakage.sampled_risk import Progress
 from reticent.leakage.secret import ERROR, SQUARED
-from reticent.noise.rounded_normal import rounded_normal
+from reticent.noise.rounded_normal import multiples, rounded_normal
 from reticent.noise.source import Randomness
 from reticent.results.audit import NO_ERROR_RATE, check_targets, figure
 from reticent.results.audited_table import AuditedTable, NoiseCurve
+from reticent.results.release import NOT_PRIVATE
 
 _LEVELS = 1 + 900 * 30
 """The noise levels: 0, and every number of three digits from 1e-15 up to 1e15."""
@@ -91,6 +92,7 @@ def sanitize(
         floors,
         confidence=confidence,
         ceiling_delta=shared_delta,
+        searched=True,
     )
     if not found.certifies(min_error=min_error, min_mmse=min_mmse):
         raise InvalidArgument(f"{found.verdict} Check that no person has two rows")
@@ -98,8 +100,13 @@ def sanitize(
     order = source.permutation(len(sample))
     if noise and step:
         released = rounded_normal(sample.raw[order], noise, step, source)
+    elif step:
+        released = multiples(channel.nearest_steps(sample.raw[order])[0], step)
     else:
-        released = channel.simulate(sample.raw[order], sample.rng) + 0.0  # -0.0 was audited as 0.0
+        released = sample.raw[order] + 0.0  # -0.0 was audited as 0.0
+    verdict = f"{found.verdict} {wording.ONE_COPY}"
+    if source.seeded:
+        verdict = f"{NOT_PRIVATE}: the seed undoes the noise, and voids what follows. {verdict}"
     return AuditedTable(
         noise=noise,
         step=step,
@@ -108,7 +115,7 @@ def sanitize(
         measure="error" if min_error else "mmse",
         target=target,
         seeded=source.seeded,
-        audit=replace(found, verdict=f"{found.verdict} {wording.ONE_COPY}"),
+        audit=replace(found, verdict=verdict),
         curve=search.curve(noise),
     )
 
@@ -155,8 +162,8 @@ class _Search:
             raise InvalidArgument(
                 f"no noise can certify {name} {target:g}: the highest that these "
                 f"{len(self.certifier.sample):,} rows can certify is "
-                f"{figure(highest, ROUND_FLOOR).replace(',', '')}, a little under the baseline; "
-                "ask for that or less"
+                f"{figure(highest, ROUND_FLOOR).replace(',', '')}, since none hides the "
+                "secret's own frequencies, side information or blanks; ask for that or less"
             )
         levels = range(_LEVELS)
         passing = bisect_left(

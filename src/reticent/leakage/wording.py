@@ -3,12 +3,18 @@
 from collections.abc import Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR
 
+import numpy as np
+
 from reticent.core.arrays import Floats
 from reticent.leakage.channel import Channel
 from reticent.leakage.sample import Sample
 from reticent.results.audit import Bracket, figure, percent
 
 ONE_COPY = "Release one copy only: two sanitized copies average their noise away."
+SIGNED_ZEROS = (
+    "Some values are -0.0, which tells the sign of what was rounded to 0. The floors allow for "
+    "that; add 0.0 to the values to hide it."
+)
 
 _INFORMATIVE_SHARE = 1 / 3
 """A floor under this share of both the ceiling and the baseline leaves the question open."""
@@ -33,10 +39,17 @@ def not_covered(names: Sequence[str]) -> str:
 
 
 def verdict(
-    sample: Sample, channel: Channel, bracket: Bracket, confidence: float, *, refuted: bool
+    sample: Sample,
+    channel: Channel,
+    mmse: Bracket,
+    error: Bracket | None,
+    confidence: float,
+    *,
+    refuted: bool,
+    searched: bool,
 ) -> tuple[str, bool]:
     """The verdict on the error, or on a number's MMSE, and whether it is conclusive."""
-    guessed = sample.secret_bounds is None
+    guessed, bracket = error is not None, error or mmse
     text = percent if guessed else figure
     floor, ceiling = text(bracket.lower, ROUND_FLOOR), text(bracket.upper, ROUND_CEILING)
     verb, loss = ("guesses", "error") if guessed else ("estimates", "mean squared error")
@@ -50,33 +63,43 @@ def verdict(
             f"The audit is inconclusive: {attack}, which is below the floor that the assumptions "
             "give. One of them is probably false, so nothing is certified."
         ), False
-    leaks = bracket.upper < bracket.baseline
-    if bracket.lower > _INFORMATIVE_SHARE * min(bracket.upper, bracket.baseline):
-        leak = f" Something does leak: {attack}." if leaks else ""
+    leak = ""
+    if bracket.upper < bracket.baseline:
+        leak = f" Something does leak: {attack}."
+    elif mmse.upper < mmse.baseline:  # the odds can move while the best guess stays the same
+        leak = (
+            f" Something does leak: a real attack brings the MMSE from {figure(mmse.baseline)} "
+            f"to at most {figure(mmse.upper, ROUND_CEILING)}."
+        )
+    if searched or bracket.lower > _INFORMATIVE_SHARE * min(bracket.upper, bracket.baseline):
         return f"With {sure} nobody {deed} with less than {floor} {loss}; {baseline}.{leak}", True
     if bracket.upper <= _EXPOSED_SHARE * bracket.baseline:
         return (
             f"The secret is exposed: with {sure} a real attack {deed} with at most {ceiling} "
             f"{loss}; {baseline}."
         ), True
-    found = f"Something does leak: {attack}" if leaks else "No attack tried here proved a leak"
     return (
         f"The audit is inconclusive: it cannot rule out that someone {deed} with as little as "
-        f"{floor} {loss}. {found}; {baseline}."
+        f"{floor} {loss}; {baseline}.{leak or ' No attack tried here proved a leak.'}"
     ), False
 
 
-def assumptions(sample: Sample, channel: Channel) -> list[str]:
+def assumptions(sample: Sample, channel: Channel, *, searched: bool) -> list[str]:
     """What every certificate rests on."""
-    people = "" if sample.one_a_person else " No person has two rows."
+    people = (
+        "Only one row of each person is seen" if sample.one_a_person else "No person has two rows"
+    )
+    settings = "the target or any setting but the noise" if searched else "the settings"
     found = [
-        f"The rows are independent draws from one population.{people} The bounds are averages "
+        f"The rows are independent draws from one population. {people}. The bounds are averages "
         "over that population, not promises to each person.",
         f"The attacker sees {listed([*sample.column_names, *sample.side_names])} and nothing "
         "else, not even the order of the rows.",
-        "These rows played no part in choosing the settings, or in fitting a model that made the "
+        f"These rows played no part in choosing {settings}, or in fitting a model that made the "
         "values.",
     ]
+    if np.isnan(sample.raw).any():
+        found.append("Every value that is missing or no number is released as the same blank.")
     if sample.secret_bounds is not None:
         found.append("The secret is clamped to [{:g}, {:g}].".format(*sample.secret_bounds))
     elif sample.secret.binary:

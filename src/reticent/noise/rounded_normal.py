@@ -37,9 +37,14 @@ def rounded_normal(centres: Floats, sigma: float, step: float, source: Randomnes
         drawn = _try_cells(flat[pending], sigma, exact_step, source)
         cells[pending] = drawn
         pending = pending[np.isnan(drawn)]
-    # Adding 0.0 turns -0.0, which would tell on which side of 0 the draw fell, into 0.0.
-    values = cells * float(exact_step.numerator) / float(exact_step.denominator) + 0.0
-    return values.reshape(centres.shape)
+    return multiples(cells, step).reshape(centres.shape)
+
+
+def multiples(cells: Floats, step: float) -> Floats:
+    """Whole numbers of a step read in decimal, so that three steps of 0.1 are 0.3."""
+    exact_step = Fraction(repr(step))
+    # Adding 0.0 turns -0.0, which would tell on which side of 0 the value fell, into 0.0.
+    return cells * float(exact_step.numerator) / float(exact_step.denominator) + 0.0
 
 
 def _try_cells(centres: Floats, sigma: float, step: Fraction, source: Randomness) -> Floats:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 NoiseKind = Literal["gaussian", "laplace"]
 
 _LINE = 96
+_SETTINGS = {"planned_noise": "Planned noise", "round_to": "Rounding to"}
 
 
 def percent(share: float, rounding: str | None = None) -> str:
@@ -30,7 +31,7 @@ def figure(value: float, rounding: str | None = None) -> str:
     return format_number(float(rounded))
 
 
-def wrapped(*paragraphs: str, bullet: str = "") -> list[str]:
+def _wrapped(*paragraphs: str, bullet: str = "") -> list[str]:
     """Lines that fit a terminal."""
     indent = " " * len(bullet)
     wrapper = textwrap.TextWrapper(_LINE, bullet, indent, break_on_hyphens=False)
@@ -139,9 +140,9 @@ class Audit(Result):
         ]
 
     def _summary(self) -> Summary:
-        lines = ["", *wrapped(self.verdict)]
+        lines = ["", *_wrapped(self.verdict)]
         tries = [
-            f"{s.setting.replace('_', ' ')} {s.size:g} would certify "
+            f"{_SETTINGS[s.setting]} {s.size:g} would certify "
             + (percent if self.error else figure)(s.floor, ROUND_FLOOR)
             for s in self.suggestions
         ]
@@ -157,7 +158,7 @@ class Audit(Result):
                 f"{', which says nothing' if bound.mmse <= 0 else ''}. {bound.condition}"
             )
         sections = {
-            "What would help": [*self.advice, *(f"{line.capitalize()}." for line in tries)],
+            "What would help": [*self.advice, *(f"{line}." for line in tries)],
             "Assumptions": self.assumptions,
             "Not certified": estimates,
             "Notes": [
@@ -167,7 +168,7 @@ class Audit(Result):
         }
         for heading, items in sections.items():
             if items:
-                lines += ["", f"{heading}:", *wrapped(*items, bullet="- ")]
+                lines += ["", f"{heading}:", *_wrapped(*items, bullet="- ")]
         return Summary(
             f"Audit of {printable(self.secret)}, on {self.n:,} rows",
             ("best attacker's", "certified floor", "ceiling", "baseline"),

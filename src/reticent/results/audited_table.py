@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 import numpy as np
 
 from reticent.core.arrays import Floats, Ints
-from reticent.results.audit import Audit, wrapped
+from reticent.results.audit import Audit
+from reticent.results.release import NOT_PRIVATE
 from reticent.results.result import Result
 from reticent.results.summary import Summary, printable
 
@@ -60,16 +61,16 @@ class AuditedTable(Result):
             f"Gaussian noise {self.noise:g} certifies" if self.noise else "No noise is needed for"
         )
         goal = (
-            f"{100 * self.target:g}% error" if self.measure == "error" else f"MMSE {self.target:g}"
+            f"{100 * self.target:.12g}% error"
+            if self.measure == "error"
+            else f"MMSE {self.target:.12g}"
         )
-        seeded = wrapped(
-            "NOT PRIVATE: the noise came from a seed, so anyone can take it off again."
-        )
+        warning = f"{NOT_PRIVATE}: " if self.seeded else ""
         return Summary(
-            f"{found} {goal} on {printable(self.audit.secret)} ({self.audit.n:,} rows)",
+            f"{warning}{found} {goal} on {printable(self.audit.secret)} ({self.audit.n:,} rows)",
             audit.header,
             audit.rows,
-            (*(seeded if self.seeded else ()), *audit.notes),
+            audit.notes,
         )
 
     def _draw(self, ax: "Axes") -> None:
