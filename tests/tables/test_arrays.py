@@ -69,6 +69,11 @@ def test_every_container_reads_alike(values):
     assert [records(values, reading) for reading in READINGS] == [[0, 1], [0, 1], [0, 0], [0, 2]]
 
 
+def test_a_list_of_rows_is_warned_of_but_not_refused():
+    with pytest.warns(UserWarning, match="list of rows"):
+        assert records([[1, 2], [3, 4]], Reading("number")) == []
+
+
 def test_odd_cells():
     cells, numbers = zip(*ODD_CELLS, strict=True)
     np.testing.assert_array_equal(as_floats(cells), numbers)
@@ -107,7 +112,6 @@ def test_missing_cells_are_dropped_or_filled():
         ("ages.csv", "type str"),
         ({"a": 1}, "type dict"),
         (np.zeros((3, 1)), "shape"),
-        ([[1, 2], [3, 4]], "list of rows"),
         (pd.DataFrame({"a": [1]}), "whole table"),
         (pl.DataFrame({"a": [1]}), "whole table"),
         (pa.table({"a": [1]}), "whole table"),

@@ -80,6 +80,13 @@ def test_people_of_every_type(people):
         assert sorted(snapshot.people_per_key(keyed).values()) == [1, 2]
 
 
+@pytest.mark.parametrize(("other", "notes"), [("Ab1", 1), ("aB2", 0)])
+def test_identifiers_that_merge_are_reported(other, notes):
+    table = open_table(pl.DataFrame({"x": 1, "who": ["aB1", "aB1", other, None, "n/a"]}))
+    with table.snapshot([NUMBERS], Unit("who", 1), Randomness()):
+        assert len(table.notes) == notes
+
+
 def test_many_combinations_of_keys_are_searched_for(monkeypatch):
     monkeypatch.setattr(memory_snapshot, "_MOST_TABULATED", 0)
     frame = pl.DataFrame({"a": [1, 1, 2, 2, 2, None, 3], "b": [1, 2, 1, 1, 2, 1, 1]})

@@ -41,13 +41,18 @@ class CodedKeys:
         return known.take(self.codes), distinct
 
 
-def person_codes(cells: pl.Series, decimal: str = ".") -> Ints:
-    """For each row, a number below 2^32 that only the same person has; -1 if it has no person."""
+def person_codes(cells: pl.Series, decimal: str = ".") -> tuple[Ints, bool]:
+    """For each row, a number below 2^31 that only the same person has, or -1 for no person.
+
+    Also whether any person is spelt in several ways.
+    """
     if not cells.dtype.is_integer():
-        return CodedKeys.of(cells, decimal).merged()[0]
+        coded = CodedKeys.of(cells, decimal)
+        codes, distinct = coded.merged()
+        return codes, distinct.count() < coded.keys.count()
     least = _least_of_range(cells, 1 << 31)
-    codes = cells.rank("dense") if least is None else cells.cast(pl.Int64) - least
-    return codes.cast(pl.Int64).fill_null(-1).to_numpy()
+    numbered = cells.rank("dense") if least is None else cells.cast(pl.Int64) - least
+    return numbered.cast(pl.Int64).fill_null(-1).to_numpy(), False
 
 
 def _least_of_range(cells: pl.Series, width: int) -> int | None:

@@ -4,6 +4,7 @@ A container's shape and dtype are public, and may be refused. Its cells never ar
 """
 
 import sys
+import warnings
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from numbers import Real
@@ -60,7 +61,8 @@ def unwrap(values: Any) -> Stored:
         raise WrongType(f"the data is of type {type(values).__name__}; {advice}")
     cells = _objects(values)
     if len(cells) and all(isinstance(cell, list | tuple | np.ndarray | dict) for cell in cells):
-        raise WrongType(f"the data is a list of rows; {_ADVICE}")
+        # Only a warning: an empty list passes, so a refusal would depend on the cells.
+        warnings.warn(f"the data is a list of rows, not of numbers; {_ADVICE}", stacklevel=2)
     return cells
 
 

@@ -14,11 +14,12 @@ from reticent.tables.capping import kept_rows
 from reticent.tables.coded_keys import CodedKeys, person_codes
 from reticent.tables.column import Column
 from reticent.tables.memory_column import ArrayColumn, CountedColumn
-from reticent.tables.needs import MOST_PEOPLE_IN_A_ROW, Need, form_of
+from reticent.tables.needs import MOST_PEOPLE_IN_A_ROW, Need, form_of, note_if_bits
 from reticent.tables.partition import Partition
 from reticent.tables.table import Filter, Key, Request, Unit
 
 _COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_FEW_SPELLINGS = 16  # a column with more is not one of true and false
 _MOST_TABULATED = 1 << 22  # combinations of keys that are looked up directly, not searched for
 
 
@@ -31,16 +32,23 @@ class MemorySnapshot:
         height: int,
         unit: Unit,
         randomness: Randomness,
+        notes: list[str],
         decimal: str = ".",
     ) -> None:
         self._cells, self._height, self._decimal = cells, height, decimal
+        self._notes = notes
         self._coded: dict[str, CodedKeys] = {}
         self._last: tuple[object, Partition] | None = None
         self._people: Ints | None = None
         self._counts: Ints | None = None
         self._kept: Flags | None = None
         if unit.person is not None:
-            self._people = person_codes(cells[unit.person, "key"], decimal)
+            self._people, merged = person_codes(cells[unit.person, "key"], decimal)
+            if merged:
+                notes.append(
+                    f"column {unit.person!r} has identifiers that differ only in letter case, "
+                    "spaces or number format; they count as one person"
+                )
             self._kept = kept_rows(self._people, unit.max_rows, randomness)
         if unit.count_column is not None:
             numbers = numbers_of(cells[unit.count_column, "number"], decimal)
@@ -110,7 +118,7 @@ class MemorySnapshot:
     def _group_numbers(self, by: Sequence[str], keys: Sequence[Key]) -> NDArray[np.integer]:
         """Each row's place in `keys`, or `len(keys)`, found one column of the key at a time."""
         if len(by) == 1:
-            places = self._keys(by[0]).places_in([key[0] for key in keys])
+            places = self._places_in(by[0], [key[0] for key in keys])
             return np.where(places < 0, len(keys), places) if (places < 0).any() else places
         numbers = np.zeros(self._height, dtype=np.int64)
         prefixes: dict[Key, int] = {(): 0}
@@ -119,7 +127,7 @@ class MemorySnapshot:
             longer = dict.fromkeys(key[: depth + 1] for key in keys)
             width = len(parts) + 2  # with room for "missing" and "another"
             known = [prefixes[key[:-1]] * width + parts[key[-1]] + 1 for key in longer]
-            pairs = numbers * width + self._keys(name).places_in(list(parts)) + 1
+            pairs = numbers * width + self._places_in(name, list(parts)) + 1
             numbers = _places(pairs, np.array(known, np.int64), (len(prefixes) + 1) * width)
             prefixes = {key: place for place, key in enumerate(longer)}
         return numbers
@@ -130,7 +138,7 @@ class MemorySnapshot:
         for test in where:
             if isinstance(test.operand, tuple):
                 listed = list(dict.fromkeys(test.operand))
-                places = self._keys(test.column).places_in(listed)
+                places = self._places_in(test.column, listed)
                 is_other = places == len(listed)
                 passes = is_other if test.comparison == "not in" else ~is_other & (places >= 0)
             else:
@@ -138,6 +146,12 @@ class MemorySnapshot:
                 passes = _COMPARE[test.comparison](numbers, test.operand)
             passing = passes if passing is None else passing & passes
         return passing
+
+    def _places_in(self, name: str, declared: Sequence[str]) -> NDArray[np.int32]:
+        coded = self._keys(name)
+        if len(coded.keys) <= _FEW_SPELLINGS and {"true", "false"}.intersection(coded.keys):
+            note_if_bits(name, declared, self._notes)
+        return coded.places_in(declared)
 
     def _keys(self, name: str) -> CodedKeys:
         if name not in self._coded:

@@ -4,15 +4,14 @@ from collections.abc import Sequence
 
 from reticent.core.errors import InvalidArgument, UnreadableData
 from reticent.core.suggestions import suggest
-from reticent.tables.files.table import folded
+from reticent.tables.files.table import places_named
 
 
 def position_of(name: str, columns: Sequence[str]) -> int:
     """The column of that name, or else the one that differs only in letter case and spaces."""
-    for spelling in (str, folded):
-        same = [place for place, other in enumerate(columns) if spelling(other) == spelling(name)]
-        if len(same) > 1:
-            raise UnreadableData(f"the table has {len(same)} columns called {name!r}; rename one")
-        if same:
-            return same[0]
+    same = places_named(name, columns)
+    if len(same) > 1:
+        raise UnreadableData(f"the table has {len(same)} columns called {name!r}; rename one")
+    if same:
+        return same[0]
     raise InvalidArgument(f"the table has no column {name!r}; {suggest(name, columns)}")

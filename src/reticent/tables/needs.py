@@ -1,6 +1,6 @@
 """Which columns a set of requests reads, and in which form."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, TypeAlias
 
 from reticent.core.errors import InvalidArgument
@@ -30,3 +30,10 @@ def needs_of(requests: Sequence[Request], unit: Unit) -> list[Need]:
         needs += [(name, "key") for name in request.by]
         needs += [(test.column, form_of(test)) for test in request.where]
     return [(name, form) for name, form in dict.fromkeys(needs) if name is not None]
+
+
+def note_if_bits(name: str, declared: Iterable[str], notes: list[str]) -> None:
+    """Tell the owner if a column of true and false is matched against the keys 0 and 1."""
+    note = f"column {name!r} holds true and false, which the keys 1 and 0 do not match"
+    if not {"0", "1"}.isdisjoint(declared) and note not in notes:
+        notes.append(note)

@@ -132,6 +132,15 @@ def test_text_that_is_no_number_is_reported(stored):
     assert "2 " in note
 
 
+def test_keys_0_and_1_on_a_boolean_column_are_reported(stored):
+    table, request = open_table(stored(pl.DataFrame({"ok": [True]}))), Request(None, ROWS, ("ok",))
+    with table.snapshot([request], Unit(), Randomness()) as snapshot:
+        assert next(snapshot.groups(request, [("true",)])).size == 1
+        assert not table.notes
+        assert next(snapshot.groups(request, [("1",)])).size == 0
+    assert "keys 1 and 0 do not match" in table.notes[0]
+
+
 def test_huge_counts_are_clamped(stored):
     frame = pl.DataFrame({"n": [math.inf, 1e300, 2.0**32 + 1, 2.0**32 + 0.5, 5.0]})
     with open_table(stored(frame)).snapshot(

@@ -36,7 +36,7 @@ class CellSql:
     """Expressions that read one column of an engine. Each is null where the cell is missing."""
 
     def __init__(self, engine: Engine, column: str, kind: Kind) -> None:
-        self._engine, self._column, self._kind = engine, column, kind
+        self._engine, self._column, self.kind = engine, column, kind
         self._text = engine.as_text(column)
         if kind == "timestamp":
             self._text = engine.substitute(self._text, "(?: 00:00:00)?(?:[-+][0-9:]{2,5})?$", "")
@@ -44,9 +44,9 @@ class CellSql:
     def number(self) -> str:
         """A float. Here alone a missing cell may also be NaN: a bare column is quicker to scan."""
         engine, text = self._engine, self._text
-        if self._kind == "boolean":
+        if self.kind == "boolean":
             return f"CAST(CAST({self._column} AS INTEGER) AS {engine.double})"
-        if self._kind in ("integer", *_FLOATS):
+        if self.kind in ("integer", *_FLOATS):
             return f"CAST({self._column} AS {engine.double})"
         tidy = self._tidy(cells.PLAIN_FORMS)
         bare = engine.substitute(engine.substitute(tidy, _CURRENCY_LETTERS, ""), "[(]", "-")
@@ -68,9 +68,9 @@ class CellSql:
         engine = self._engine
         yes, no = engine.number(1), engine.number(0)
         numeric = f"CASE {self.number()} WHEN 1 THEN {yes} WHEN 0 THEN {no} END"
-        if self._kind in _FLOATS:
+        if self.kind in _FLOATS:
             return f"CASE WHEN {engine.is_number(self.number())} THEN {numeric} END"
-        if self._kind != "text":
+        if self.kind != "text":
             return numeric
         word = self._tidy({})
         return (
@@ -81,16 +81,16 @@ class CellSql:
     def row(self) -> str:
         """The float 0."""
         present = f"{self._column} IS NOT NULL"
-        if self._kind in _FLOATS:
+        if self.kind in _FLOATS:
             present = self._engine.is_number(self.number())
-        elif self._kind in ("text", "decimal"):
+        elif self.kind in ("text", "decimal"):
             present = f"NOT {self._engine.matches(self._tidy({}), _any_of(cells.MISSING))}"
         return f"CASE WHEN {present} THEN {self._engine.number(0)} END"
 
     def key(self) -> str:
         """The normalised key, unless `is_unusual`: then the cell's text, for `normalise`."""
         engine, text = self._engine, self._text
-        if self._kind in _FLOATS:
+        if self.kind in _FLOATS:
             number = self.number()
             return (
                 f"CASE WHEN NOT ({engine.is_number(number)}) THEN NULL "
@@ -98,36 +98,34 @@ class CellSql:
                 f"WHEN {number} = FLOOR({number}) "
                 f"THEN {engine.as_text(f'CAST({number} AS BIGINT)')} ELSE {text} END"
             )
-        if self._kind == "decimal":
+        if self.kind == "decimal":
             return (
                 f"CASE WHEN {engine.matches(text, '-?[0-9]*[.][0-9]*')} "
                 f"THEN {engine.substitute(text, '[.]?0*$', '')} "
                 f"ELSE NULLIF({text}, {engine.text('NaN')}) END"
             )
-        if self._kind == "text":
+        if self.kind == "text":
             return self._ascii_key_or(text)
         return text
 
     def is_unusual(self, key: str) -> str | None:
         """The test for a key that SQL cannot normalise exactly; None if there is no such key."""
         usual = {"text": _ASCII, "decimal": _PLAIN_DECIMAL, **dict.fromkeys(_FLOATS, _WHOLE)}
-        return (
-            f"NOT {self._engine.matches(key, usual[self._kind])}" if self._kind in usual else None
-        )
+        return f"NOT {self._engine.matches(key, usual[self.kind])}" if self.kind in usual else None
 
     def normalise(self, unusual: list[str]) -> list[str | None]:
         """The keys of unusual cells, by the rule for frames."""
-        if self._kind == "decimal":
+        if self.kind == "decimal":
             return [cells.normalise_key(Decimal(cell)) for cell in unusual]
-        dtype = {"float32": pl.Float32(), "float64": pl.Float64()}.get(self._kind, pl.String())
+        dtype = {"float32": pl.Float32(), "float64": pl.Float64()}.get(self.kind, pl.String())
         typed = pl.Series(unusual, dtype=pl.String).cast(dtype).to_frame("cell")
         return typed.select(cells.as_key(pl.col("cell"), dtype)).to_series().to_list()
 
     def person(self) -> str:
         """A key that never leaves the engine, so letters beyond ASCII are folded in its way."""
         engine, text = self._engine, self._text
-        if self._kind != "text":
-            return self._column if self._kind == "integer" else self.key()
+        if self.kind != "text":
+            return self._column if self.kind == "integer" else self.key()
         return self._ascii_key_or(self._folded(engine.fold(engine.substitute(text, _SPACES, " "))))
 
     def _ascii_key_or(self, other: str) -> str:

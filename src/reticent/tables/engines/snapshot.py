@@ -12,7 +12,7 @@ from reticent.tables.engines.cell_sql import CellSql, people_in
 from reticent.tables.engines.columns import engine_columns
 from reticent.tables.engines.engine import Engine, positions
 from reticent.tables.engines.records import Records
-from reticent.tables.needs import Need, form_of, needs_of
+from reticent.tables.needs import Need, form_of, needs_of, note_if_bits
 from reticent.tables.table import Filter, Key, Request, Unit
 
 _WANTED = {"number": "numbers", "flag": "yes or no"}
@@ -103,6 +103,7 @@ class EngineSnapshot:
         unit: Unit,
     ) -> None:
         self.engine, self._names, self._unit = engine, dict(names), unit
+        self._readers = readers
         self.notes: list[str] = []
         self._rows = f"{relation} r"
         for need, name in names.items():
@@ -115,6 +116,9 @@ class EngineSnapshot:
         engine, rows, group = self.engine, self._rows, "0"
         if request.by:
             parts = {f"k{i}": _texts([key[i] for key in keys]) for i in range(len(request.by))}
+            for name, declared in zip(request.by, parts.values(), strict=True):
+                if self._readers[name, "key"].kind == "boolean":
+                    note_if_bits(name, declared, self.notes)
             same = " AND ".join(
                 f"{self._names[name, 'key']} = k{i}" for i, name in enumerate(request.by)
             )

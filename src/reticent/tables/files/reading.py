@@ -22,7 +22,7 @@ from reticent.tables.files.findings import Findings
 from reticent.tables.files.json_lines import JsonLinesTable
 from reticent.tables.files.sampling import with_text_form
 from reticent.tables.files.source import Source
-from reticent.tables.files.table import Table, folded, frame_of, text_frame
+from reticent.tables.files.table import Table, folded, frame_of, places_named, text_frame
 
 Wanted = Mapping[str, Kind | tuple[str, Kind]]
 
@@ -58,8 +58,7 @@ class TableFile:
                 self._table.columns += (name,)
             if self._given.pinned and not seen:
                 self._note(f"the first lines have no key {name!r}; rows without it read as missing")
-        same = [i for i, column in enumerate(self.columns) if column == name]
-        same = same or [i for i, other in enumerate(self.columns) if folded(other) == folded(name)]
+        same = places_named(name, self.columns)
         if len(same) > 1:
             places = " and ".join(str(i + 1) for i in same[:5])
             raise UnreadableData(

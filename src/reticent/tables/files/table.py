@@ -48,3 +48,9 @@ def frame_of(columns: Sequence[pl.Series], height: int) -> pl.DataFrame:
 def folded(name: str) -> str:
     """A column's name without letter case and spaces."""
     return normalize("NFC", name.casefold()).translate(_NO_SPACES)
+
+
+def places_named(name: str, columns: Sequence[str]) -> list[int]:
+    """The columns of that name, or else those that differ only in letter case and spaces."""
+    same = [place for place, other in enumerate(columns) if other == name]
+    return same or [place for place, other in enumerate(columns) if folded(other) == folded(name)]
