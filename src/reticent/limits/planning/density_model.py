@@ -29,7 +29,7 @@ class DensityModel(SimulatedModel):
     """The density of a column of one shape. Without privacy, the same estimator has no noise."""
 
     unit = "in the density's height with the bounds rescaled to [0, 1]"
-    full = Effort(0.025, 32, 400)
+    full = Effort(0.03, 32, 400)
     rough = Effort(0.1, 8, 24)
 
     def __init__(

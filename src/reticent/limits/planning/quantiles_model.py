@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 
 from reticent.core.arguments import check_probability
-from reticent.core.arrays import Floats
+from reticent.core.arrays import Floats, Ints
 from reticent.core.budget import Budget, Neighbours
 from reticent.limits.constraint import check_constraint
 from reticent.limits.planning.model import budget_keywords, noise_rate
@@ -18,6 +18,7 @@ from reticent.releases.quantiles import DECILES, QuantilesStatistic
 _FEW_LEVELS = 10
 _FEWEST_KEPT = 500
 _HEAP_WIDTH = 1e-3
+_ORDER_STATISTICS = 50_000
 
 
 class QuantilesModel(SimulatedModel):
@@ -72,13 +73,28 @@ class QuantilesModel(SimulatedModel):
         boosted = budget.share(Fraction(stride if budget.currency == "epsilon" else stride**2))
         thinned = column if stride == 1 else ThinnedColumn(column, stride)
         released = self._statistic.measure(thinned, self._run(boosted, rng))
-        ranks = np.maximum(np.ceil(self._probs * column.size - 1e-9).astype(np.int64), 1)
+        ranks, truth = self._ranks(n), self._truth(shape)
         exact = self._on_step(column.order_statistics(ranks - 1, ranks))
-        truth = shape.quantiles(self._probs)
-        if shape is self.shape:  # the class, and so the floor, knows no steps
-            truth = self._on_step(truth)
         private, plain = (float(np.mean((x - truth) ** 2)) for x in (released.values, exact))
         return Trial(private, plain, released.method)
+
+    def _sampling_square(self, shape: Shape, n: int) -> float:
+        """Uniform order statistics are running sums of a Dirichlet vector, whatever n is."""
+        ranks, places = np.unique(self._ranks(n), return_inverse=True)
+        samples = max(1000, _ORDER_STATISTICS // len(places))
+        rng = np.random.default_rng(self.seed)
+        levels = rng.dirichlet(np.diff(ranks, prepend=0, append=n + 1), samples).cumsum(axis=1)
+        exact = self._on_step(shape.quantiles(levels[:, places]))
+        return float(np.mean((exact - self._truth(shape)) ** 2))
+
+    def _ranks(self, n: int) -> Ints:
+        """Where a sample's quantiles lie, counting from 1."""
+        return np.asarray(np.maximum(np.ceil(self._probs * n - 1e-9), 1), dtype=np.int64)
+
+    def _truth(self, shape: Shape) -> Floats:
+        truth = shape.quantiles(self._probs)
+        # The class, and so the floor, knows no steps.
+        return self._on_step(truth) if shape is self.shape else truth
 
     def _stride(self, n: int, budget: Budget) -> int:
         """Every k-th row at k times the budget has the same errors, and is quicker to release.

@@ -62,14 +62,14 @@ def budget_needed(model: ErrorModel, n: int, currency: Currency, target: float) 
 def error_curve(model: ErrorModel, n: int, budget: Budget, own: Errors) -> dict[int, Errors]:
     """Errors from far fewer rows than `n` to far more, and on to where privacy is nearly free."""
     curve = {n: own}
-    stride = 10 ** (1 / 2 if model.simulated else 1 / 6)
+    stride, reach = (10 ** (1 / 2), 9) if model.simulated else (10 ** (1 / 6), 30)
     for rows in _walk(n, 1 / stride):
         curve[rows] = model.errors(rows, budget, rough=True)
-        if rows <= n / 30 and _excess(curve[rows]) > 2:
+        if rows <= n / reach and _excess(curve[rows]) > 2:
             break
     for rows in _walk(n, stride):
         curve[rows] = model.errors(rows, budget, rough=True)
-        if rows >= n * 30 and _nearly_free(curve[rows]):
+        if rows >= n * reach and _nearly_free(curve[rows]):
             break
     return dict(sorted(curve.items()))
 

@@ -60,6 +60,10 @@ class SimulatedModel(ErrorModel):
     def _shape_in_class(self) -> bool:
         """Whether the planned shape is a member too."""
 
+    def _sampling_square(self, shape: Shape, n: int) -> float | None:
+        """The mean of `Trial.without_privacy`, if it can be had without releasing anything."""
+        return None
+
     def errors(
         self, n: int, budget: Budget, *, rough: bool = False, against: float | None = None
     ) -> Errors:
@@ -98,6 +102,7 @@ class SimulatedModel(ErrorModel):
         baseline: bool = False,
     ) -> Errors:
         trials: list[Trial] = []
+        known = self._sampling_square(shape, n)
         while True:
             for _ in range(_BATCH):
                 rng = np.random.default_rng([self.seed, len(trials)])
@@ -105,12 +110,16 @@ class SimulatedModel(ErrorModel):
             if self.on_batch is not None:
                 self.on_batch()
             squares = np.array([trial.private for trial in trials])
-            error = math.sqrt(squares.mean())
+            plain = np.array([trial.without_privacy for trial in trials])
+            # A control variate: where sampling error dominates, measure only what privacy adds.
+            if known is not None and (squares - plain).std() < squares.std():
+                squares += known - plain
+            error = math.sqrt(max(0.0, squares.mean()))
             doubt = float(squares.std() / (2 * error * math.sqrt(len(trials)))) if error else 0.0
             settled = len(trials) >= effort.least_runs and doubt <= effort.precision * error
             decided = against is not None and not against / 4 < error < against + 5 * doubt
             if settled or decided or len(trials) >= effort.most_runs:
                 break
-        sampling = math.sqrt(np.mean([trial.without_privacy for trial in trials]))
+        sampling = math.sqrt(plain.mean() if known is None else known)
         method = Counter(trial.method for trial in trials).most_common(1)[0][0]
         return Errors(error, sampling, method, doubt)
