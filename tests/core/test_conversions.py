@@ -77,3 +77,7 @@ def test_the_attacker_of_gaussian_noise_does_no_better(rho):
 def test_bad_budgets_are_refused(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_a_huge_rho_guarantees_nothing():
+    assert delta_from_rho(1e40, epsilon=1) == 1

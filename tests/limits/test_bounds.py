@@ -175,3 +175,19 @@ def test_a_whole_packing_beats_its_pairs_under_a_threshold_loss():
 def test_bad_problems_are_refused(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("rare", [1e-17, 1e-12, 7e-10, 1e-9])
+def test_a_mass_rounded_near_one_does_not_lift_a_tight_floor(rare):
+    n = 10**9
+    least_error = math.exp(n * math.log1p(-rare)) / 2
+    assert le_cam([1, 0], [1 - rare, rare], n=n, epsilon=80).value <= least_error
+
+
+def test_a_printed_floor_is_rounded_down():
+    assert ">= 0.166666\n" in repr(le_cam([1, 0], [1 / 3, 2 / 3], n=1))
+
+
+def test_parameters_of_unequal_length_are_refused():
+    with pytest.raises(TypeError, match="equal vectors"):
+        minimax_floor([LOW, HIGH], [0, [1, 2]], n=1)

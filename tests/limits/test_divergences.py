@@ -81,3 +81,26 @@ def test_kl_of_close_laws_does_not_cancel():
 def test_bad_laws_are_refused(law, error, message):
     with pytest.raises(error, match=message):
         le_cam([0.5, 0.5], law, n=3)
+
+
+def test_a_spike_between_the_nodes_is_found():
+    spiked = stats.Mixture([stats.Normal(), stats.Normal(mu=1, sigma=1e-6)], weights=[0.999, 0.001])
+    # Looking for a record in the spike is a test that errs about 1% of the time.
+    assert le_cam(stats.Normal(), spiked, n=5000).value < 0.02
+
+
+def test_a_density_with_more_jumps_than_panels():
+    comb = stats.rv_histogram((np.tile([1, 3], 500), np.linspace(0, 1, 1001)))
+    assert total_variation(stats.uniform(), comb) == pytest.approx(0.25, rel=1e-3)
+
+
+def test_laws_that_differ_closer_to_a_pole_than_floats_reach_are_refused():
+    with pytest.raises(ValueError, match="too fine"):
+        total_variation(stats.beta(1, 0.01), stats.beta(1, 0.02))
+
+
+def test_renyi_divergence_follows_discrete_tails():
+    assert renyi_divergence(stats.geom(0.3), stats.geom(0.6), order=2) == math.inf
+    assert renyi_divergence(stats.poisson(4), stats.poisson(3), order=math.inf) == math.inf
+    assert renyi_divergence(stats.poisson(3), stats.poisson(4), order=math.inf) == pytest.approx(1)
+    assert renyi_divergence(stats.poisson(4), stats.poisson(0.1), order=2) == pytest.approx(152.1)

@@ -66,3 +66,7 @@ def test_bad_classes_are_refused():
         quantile_floor(0.5, n=10, least_density=1)
     with pytest.raises(ValueError, match="at least one level"):
         quantile_floor([], n=10, least_density=0.5)
+
+
+def test_a_level_next_to_zero_does_not_overflow():
+    assert quantile_floor(1e-300, n=10, least_density=0.5, epsilon=1).value == 0

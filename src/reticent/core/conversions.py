@@ -47,7 +47,8 @@ def delta_from_rho(rho: float, *, epsilon: float) -> float:
         return _sum_up(b * (1 + b) * rho, -b * epsilon, -b * math.log1p(1 / b), -math.log1p(b))
 
     # Zero would claim pure DP, and subnormal numbers have lost their precision.
-    return min(1.0, max(1e-300, math.exp(_least_over_orders(log_at_order)) * (1 + _SLACK)))
+    log_delta = min(0.0, _least_over_orders(log_at_order))
+    return min(1.0, max(1e-300, math.exp(log_delta) * (1 + _SLACK)))
 
 
 def rho_within(epsilon: float, *, delta: float) -> float:

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from decimal import ROUND_FLOOR
 from types import MappingProxyType
 
 from reticent.core.arguments import check_whole
 from reticent.core.budget import check_budget, check_neighbours
 from reticent.core.conversions import check_delta
+from reticent.results.plan_budget import rounded
 
 MOST_ROWS = 10**9
 
@@ -86,7 +88,7 @@ class Bound:
 
     def __repr__(self) -> str:
         return (
-            f"{self.quantity} >= {self.value:.6g}\n"
+            f"{self.quantity} >= {rounded(self.value, ROUND_FLOOR, 6)}\n"
             f"  by: {self.argument}\n  assuming: {'; '.join(self.assumptions)}"
         )
 

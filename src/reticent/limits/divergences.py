@@ -7,6 +7,7 @@ import numpy as np
 from reticent.core.arguments import check_positive
 from reticent.core.arrays import Floats
 from reticent.limits.laws import Law, Laws, read_laws
+from reticent.limits.scipy_laws import Distribution, is_distribution
 
 
 def total_variation(p: Law, q: Law) -> float:
@@ -27,6 +28,8 @@ def renyi_divergence(p: Law, q: Law, *, order: float) -> float:
     laws = read_laws([p, q])
     log_p, log_q = laws.logs[:, laws.logs[0] > -np.inf]
     ratios = log_p - log_q
+    if order > 1 and _grows_where_cut(p, laws, order):
+        return math.inf
     if order == math.inf:
         return math.inf if _grows_at_an_end(laws, ratios) else max(0.0, float(ratios.max()))
     terms = log_p + (order - 1) * ratios
@@ -37,8 +40,14 @@ def renyi_divergence(p: Law, q: Law, *, order: float) -> float:
 
 
 def variation(p: Floats, q: Floats) -> Floats:
-    """Total variation between masses, along the last axis."""
-    return np.asarray(np.minimum(1.0, np.abs(p - q).sum(axis=-1) / 2))
+    """Total variation between masses, along the last axis.
+
+    The mass gained and the mass lost are equal, but a mass near 1 can round its change away. The
+    larger of the two keeps a floor on the safe side.
+    """
+    change = p - q
+    moved = np.abs(change).sum(axis=-1) + np.abs(change.sum(axis=-1))
+    return np.asarray(np.minimum(1.0, moved / 2))
 
 
 def hellinger_gap(p: Floats, q: Floats) -> float:
@@ -64,6 +73,21 @@ def _total(laws: Laws, terms: Floats) -> float:
             if math.isinf(end) and term > 1e-12 * total:
                 return math.inf
     return total
+
+
+def _grows_where_cut(p: Law, laws: Laws, order: float) -> bool:
+    """Whether Renyi's terms still climb where the table of a discrete SciPy law is cut off."""
+    if laws.continuous or not is_distribution(p):
+        return False
+    held = np.flatnonzero(laws.logs[0] > -np.inf)
+    points = np.array([laws.symbols[column] for column in held], dtype=float)
+    log_p, log_q = laws.logs[:, held[points.argsort()]]
+    terms = log_p - log_q + log_p / (order - 1)
+    low, high = Distribution(p).support
+    return len(terms) > 1 and bool(
+        (points.min() > low and terms[0] > terms[1] + 1e-9)
+        or (points.max() < high and terms[-1] > terms[-2] + 1e-9)
+    )
 
 
 def _grows_at_an_end(laws: Laws, ratios: Floats) -> bool:

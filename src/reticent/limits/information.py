@@ -32,4 +32,4 @@ def private_information(n: int, constraint: Constraint, rest: float = 0.0) -> fl
 
 def van_trees_risk(information: float, span: float) -> float:
     """The least squared risk for a parameter in an interval, by a cos^2 prior on it."""
-    return 1 / (information + (2 * math.pi / span) ** 2)
+    return 1 / (information + 4 * math.pi**2 / span / span)  # a power would overflow

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from decimal import ROUND_CEILING
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from reticent.core.errors import InvalidArgument
 from reticent.limits.binomial import binomial_window
 from reticent.limits.constraint import Bound, best_bound, check_constraint, check_rows
 from reticent.limits.proportion import proportion_floor
+from reticent.results.plan_budget import rounded
 
 _MOST_ROWS_SEARCHED = 20_000
 _CLOSE_ENOUGH = 1e-4
@@ -25,7 +27,8 @@ class MinimaxRisk(Bound):
     """The worst risk of a private estimator: by formula, or else over 801 proportions."""
 
     def __repr__(self) -> str:
-        return f"{super().__repr__()}\n  an estimator attains {self.attained:.6g}"
+        attained = rounded(self.attained, ROUND_CEILING, 6)
+        return f"{super().__repr__()}\n  an estimator attains {attained}"
 
 
 def proportion_minimax(*, n: int, epsilon: float) -> MinimaxRisk:

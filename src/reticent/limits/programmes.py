@@ -82,8 +82,15 @@ def transport_bound(
             raise InvalidArgument(f"a similarity is a chance of error, so not {gains.max():g}")
         name, premise = "your", "your similarity function is valid"
     else:
-        gaps = datasets[:, None] - datasets
-        apart = np.abs(gaps).sum(axis=2) / 2 if by_counts else (gaps != 0).sum(axis=2) * 1.0
+        apart = np.array(
+            [
+                np.abs(row - datasets).sum(axis=1) / 2
+                if by_counts
+                else (row != datasets).sum(axis=1)
+                for row in datasets
+            ],
+            dtype=float,
+        )
         distances = np.array([apart[i, j] for i, j in combinations(tuples, 2)])
         gains = from_distances(distances, count, constraint, similarity)
         name, premise = f"the {similarity}", str(constraint)

@@ -79,6 +79,6 @@ def _separations(points: list[Any], count: int, distance: Callable[[Any, Any], f
 
 def _euclidean(first: Any, second: Any) -> float:
     try:
-        return float(np.linalg.norm(np.asarray(first, float) - np.asarray(second, float)))
+        return float(np.linalg.norm(np.diff(np.array([first, second], float), axis=0)))
     except (TypeError, ValueError):
         raise WrongType("parameters must be numbers or equal vectors, or give distance") from None
