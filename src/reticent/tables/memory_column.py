@@ -1,7 +1,7 @@
 """Columns held in NumPy arrays."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from reticent.core.arrays import Floats, Ints
 from reticent.core.even_cells import EvenCells
 
 _CHUNK = 1 << 16  # values at a time, so that temporaries stay in cache
+_LEAST_FOR_TWO_THREADS = 1 << 19
 
 
 def ranks_in(starts: Ints, stops: Ints) -> Ints:
@@ -19,6 +20,16 @@ def ranks_in(starts: Ints, stops: Ints) -> Ints:
     return ranks
 
 
+def _taken_from_first(first: Floats, second: Floats, ranks: Ints) -> Ints:
+    """For each rank r, how many of the r least values of two sorted arrays the first one gives."""
+    low, high = np.maximum(ranks - len(second), 0), np.minimum(ranks, len(first))
+    while (unsettled := low < high).any():
+        middle = (low + high) // 2
+        more = first.take(middle, mode="clip") < second.take(ranks - middle - 1, mode="clip")
+        low, high = np.where(unsettled & more, middle + 1, low), np.where(more, high, middle)
+    return low
+
+
 class ArrayColumn:
     """One value a record. The array is sorted only if ranks are needed: in place, if `owned`."""
 
@@ -27,18 +38,38 @@ class ArrayColumn:
         self.size = len(values)
 
     @cached_property
-    def _sorted(self) -> Floats:
+    def _runs(self) -> list[Floats]:
+        """The values as one sorted array, or as two that were sorted at the same time."""
         if self._is_sorted:
-            return self._values
-        values = self._values if self._owned else self._values.copy()
+            return [self._values]
+        if self.size < _LEAST_FOR_TWO_THREADS:
+            return [self._sort(self._values)]
+        from concurrent.futures import ThreadPoolExecutor
+
+        first, second = np.array_split(self._values, 2)
+        with ThreadPoolExecutor(1) as pool:
+            elsewhere = pool.submit(self._sort, first)
+            return [self._sort(second), elsewhere.result()]
+
+    def _sort(self, values: Floats) -> Floats:
+        values = values if self._owned else values.copy()
         values.sort()
         return values
 
     def count_below(self, edges: Floats) -> Ints:
-        return self._sorted.searchsorted(edges)
+        return reduce(np.add, (run.searchsorted(edges) for run in self._runs))
 
     def order_statistics(self, starts: Ints, stops: Ints) -> Floats:
-        return self._sorted[ranks_in(starts, stops)]
+        if len(self._runs) == 1:
+            return self._runs[0][ranks_in(starts, stops)]
+        first, second = self._runs
+        ranks = np.array([starts, stops])
+        taken = _taken_from_first(first, second, ranks)
+        windows = [
+            np.sort(np.concatenate([first[slice(*mine)], second[slice(*others)]]))
+            for mine, others in zip(taken.T.tolist(), (ranks - taken).T.tolist(), strict=True)
+        ]
+        return np.concatenate([first[:0], *windows])
 
     def _cell_chunks(self, cells: EvenCells, chunk: int) -> Iterator[Ints]:
         for start in range(0, self.size, chunk):
