@@ -216,3 +216,8 @@ def test_the_subtotals_that_excel_inserts_are_left_out_with_its_grand_total(save
     assert table.read({"pay": "number"})["pay"].to_list() == [1, 2, 5]
     assert "lines 4, 6, 7 each have a total, left out" in table.notes
     assert open_file(save(rows)).dialect.totals is False  # then they may be categories
+
+
+def test_one_column_of_labels_with_numbers_is_not_split_at_spaces(save):
+    table = open_file(save("group\n" + "".join(f"programme {i}\n" for i in range(30))))
+    assert table.read({"group": "text"})["group"][7] == "programme 7"

@@ -81,7 +81,9 @@ def detect_separator(lines: list[str]) -> str:
     spaced = [Splitter(" ").split(line)[0] for line in lines[1:]]
     with_numbers = sum(any(map(is_number, row)) for row in spaced)
     regular = _agreement(lines, " ") > 0.9 and len(spaced) > 0
-    same_as_first = regular and len(Splitter(" ").split(lines[0])[0]) >= len(spaced[-1]) - 1 > 0
+    # The header may lack a name for row labels, but one name alone heads one column of phrases.
+    named = len(Splitter(" ").split(lines[0])[0]) if regular else 0
+    same_as_first = named > 1 and named >= len(spaced[-1]) - 1 > 0
     return " " if same_as_first and 2 * with_numbers > len(spaced) else ""
 
 
