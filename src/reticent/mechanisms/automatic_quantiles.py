@@ -37,8 +37,10 @@ _MOST_JOINT_KNOTS = 64
 _MOST_JOINT_RECORDS = 2**26
 """A joint draw cannot split a larger heap finely enough."""
 _MOST_NESTED_KNOTS = 256
-_MOST_NESTED_RECORDS = 200_000
-"""Past here noise is slight beside sampling error, so the recursion's speed counts for more."""
+_LARGE_TABLE = 200_000
+"""Past here noise is mostly slight beside sampling error, so the recursion's speed counts."""
+_JOINT_WORK = 1000
+"""A joint draw takes about as long as sorting this many records, times noise * levels^2."""
 _MOST_TALLIED_CELLS = 256
 _PLANNING_COUNT = Fraction(6, 100)
 _CENTRING_COUNT = Fraction(14, 100)
@@ -138,9 +140,12 @@ def make_plan(levels: Floats, size: float, budget: Budget, neighbours: Neighbour
     if budget.currency == "rho" or size > _MOST_JOINT_RECORDS:
         return Plan(knots, "recursive")
     if len(knots) > enough:
-        nested = size <= _MOST_NESTED_RECORDS and len(knots) <= _MOST_NESTED_KNOTS
+        nested = size <= _LARGE_TABLE and len(knots) <= _MOST_NESTED_KNOTS
         return Plan(knots, "nested joint" if nested else "recursive")
     noise = rank_noise(len(levels), budget, neighbours, jointly=True)
+    slight = size > _LARGE_TABLE and 20 * noise < math.sqrt(size)
+    if slight and _JOINT_WORK * noise * len(knots) ** 2 > size:
+        return Plan(knots, "recursive")
     while len(knots := choose_knots(levels, size, noise)) > _MOST_JOINT_KNOTS:
         noise *= math.sqrt(2)
     return Plan(knots, "joint")

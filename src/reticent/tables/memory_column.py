@@ -9,7 +9,7 @@ from reticent.core.arrays import Floats, Ints
 from reticent.core.even_cells import EvenCells
 
 _CHUNK = 1 << 16  # values at a time, so that temporaries stay in cache
-_LEAST_FOR_TWO_THREADS = 1 << 19
+_LEAST_FOR_TWO_THREADS = 1 << 21
 
 
 def ranks_in(starts: Ints, stops: Ints) -> Ints:
