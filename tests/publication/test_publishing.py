@@ -379,13 +379,41 @@ def test_a_path_given_as_data_is_a_setting_like_any_other(study):
         rt.publish({"budget": EXACT, "statistic": [by_its_own_keys]}, data=other)
 
 
-@pytest.mark.parametrize("where", [None, "year = 1"])
-def test_a_filter_under_a_cap_comes_with_a_caution(where, caplog):
+@pytest.mark.parametrize(
+    ("first", "second", "is_cautioned"),
+    [
+        (None, None, False),
+        (["year = 1", "id > 0"], ["id > 0", "year == 1.0"], False),
+        ("year = 1", None, True),
+        ("year = 1", ["year = 1", "id > 0"], True),
+    ],
+)
+def test_only_a_filter_after_the_cap_comes_with_a_caution(first, second, is_cautioned, caplog):
     release = {
         "data": {"person": "id", "max_rows": 1},
         "budget": EXACT,
-        "statistic": [{"kind": "count", "where": where}],
+        "statistic": [
+            {"name": "a", "kind": "count", "where": first},
+            {"name": "b", "kind": "count", "where": second},
+        ],
     }
     rt.publish(release, data=pl.DataFrame({"id": [7, 7], "year": [1, 2]}))
     for text in (caplog.text, str(rt.publish(release, dry_run=True))):
-        assert ("BEFORE any filter" in text) == bool(where)
+        assert ("BEFORE any filter" in text) == is_cautioned
+
+
+@pytest.mark.parametrize("other", ["year = 1", ["year = 1", "id < 50"], None])
+def test_a_shared_filter_loses_no_one_to_the_cap(other, tmp_path):
+    frame = pl.DataFrame({"id": [*range(100)] * 2, "year": [1] * 100 + [2] * 100, "site": "a"})
+    release = {
+        "data": {"person": "id", "max_rows": 1},
+        "budget": EXACT | {"delta": 1e-6},
+        "statistic": [
+            {"name": "seen", "kind": "count", "where": "year = 1"},
+            {"name": "sites", "kind": "count", "where": other, "by": "site", "min_count": 5},
+        ],
+    }
+    seen = rt.publish(release, tmp_path, data=frame)["seen"].value
+    assert (seen == 100) == (other is not None)
+    report = (tmp_path / "report.html").read_text()
+    assert ("only some statistics have" in report) == (other != "year = 1")

@@ -2,9 +2,14 @@
 
 Guarantee
     Neighbours: one unit is added, removed or replaced. A unit is a row, one of a row's count, or a
-    person, of whose rows at most k are kept. Which rows are kept is drawn once for all steps, and
-    independently of their values and of other people. Fix that draw: adding a person adds at most
-    k records. A guarantee that holds for every draw holds for their mixture.
+    person, of whose rows at most k are kept. Which rows are kept is drawn once for all steps, by a
+    law that depends on that person's rows alone. Fix that draw: adding a person adds at most k
+    records, and changes no one else's. A guarantee that holds for every draw holds for their
+    mixture.
+    Shared filters: those that every step has come before the cap. A filter tests each row alone,
+    against public settings, so two tables that differ in one person still differ in at most that
+    person once filtered, and the argument applies to the filtered tables. Any other filter comes
+    after the cap, where it can only drop some of the k records.
     Steps: their shares sum to 1, and epsilon, rho and delta each add under adaptive composition.
     Groups: a record's group and filters depend on that record alone, so adding it changes one
     group at most. All groups together thus cost, for one record, what one group costs.

@@ -98,11 +98,12 @@ class Specification:
     @property
     def cautions(self) -> list[str]:
         """What these settings do that their author may not expect."""
-        if self.unit.person is None or not any(item.where for item in self.items):
+        if self.unit.person is None or len({frozenset(item.where) for item in self.items}) < 2:
             return []
         return [
-            f"Rows are capped at {self.unit.max_rows:,} a person BEFORE any filter, so filtered "
-            "counts and sums miss rows of those who have more. To avoid it, filter the table first."
+            f"Rows are capped at {self.unit.max_rows:,} a person BEFORE any filter that only some "
+            "statistics have, so their counts and sums miss rows of those who have more. To avoid "
+            "it, give each filter a release of its own."
         ]
 
     @property

@@ -14,7 +14,7 @@ from reticent.tables.capping import kept_rows
 from reticent.tables.coded_keys import CodedKeys, person_codes
 from reticent.tables.column import Column
 from reticent.tables.memory_column import ArrayColumn, CountedColumn
-from reticent.tables.needs import MOST_PEOPLE_IN_A_ROW, Need, form_of, note_if_bits
+from reticent.tables.needs import MOST_PEOPLE_IN_A_ROW, Need, form_of, note_if_bits, shared_filters
 from reticent.tables.partition import Partition
 from reticent.tables.table import Filter, Key, Request, Unit
 
@@ -30,6 +30,7 @@ class MemorySnapshot:
         self,
         cells: Mapping[Need, pl.Series],
         height: int,
+        requests: Sequence[Request],
         unit: Unit,
         randomness: Randomness,
         notes: list[str],
@@ -49,6 +50,8 @@ class MemorySnapshot:
                     f"column {unit.person!r} has identifiers that differ only in letter case, "
                     "spaces or number format; they count as one person"
                 )
+            if (wanted := self._passing(shared_filters(requests))) is not None:
+                self._people = np.where(wanted, self._people, -1)
             self._kept = kept_rows(self._people, unit.max_rows, randomness)
         if unit.count_column is not None:
             numbers = numbers_of(cells[unit.count_column, "number"], decimal)

@@ -48,9 +48,8 @@ class FileTable:
     ) -> Iterator[Snapshot]:
         needs = needs_of(requests, unit)
         cells, height = self._typed(needs) or self._interpreted(needs)
-        yield MemorySnapshot(
-            cells, height, unit, randomness, self._file.notes, self._file.dialect.decimal or "."
-        )
+        notes, decimal = self._file.notes, self._file.dialect.decimal or "."
+        yield MemorySnapshot(cells, height, requests, unit, randomness, notes, decimal)
 
     def _typed(self, needs: Sequence[Need]) -> tuple[dict[Need, pl.Series], int] | None:
         """Parquet's columns as they are stored, unless some number or flag needs parsing."""
@@ -97,7 +96,7 @@ class FrameTable:
         places = {name: position_of(name, self.columns) for name, _ in needs}
         columns, height = self._select(sorted(set(places.values())))
         cells = {need: self._read(columns[places[need[0]]], need) for need in needs}
-        yield MemorySnapshot(cells, height, unit, randomness, self.notes)
+        yield MemorySnapshot(cells, height, requests, unit, randomness, self.notes)
 
     def _select(self, places: Sequence[int]) -> tuple[dict[int, Any], int]:
         frame = self._frame

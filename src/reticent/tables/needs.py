@@ -32,6 +32,12 @@ def needs_of(requests: Sequence[Request], unit: Unit) -> list[Need]:
     return [(name, form) for name, form in dict.fromkeys(needs) if name is not None]
 
 
+def shared_filters(requests: Sequence[Request]) -> list[Filter]:
+    """The filters that every request has. They come before the cap on a person's rows."""
+    first = requests[0].where if requests else ()
+    return [test for test in first if all(test in request.where for request in requests)]
+
+
 def note_if_bits(name: str, declared: Iterable[str], notes: list[str]) -> None:
     """Tell the owner if a column of true and false is matched against the keys 0 and 1."""
     note = f"column {name!r} holds true and false, which the keys 1 and 0 do not match"

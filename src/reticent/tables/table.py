@@ -62,7 +62,10 @@ class Unit:
 
 
 class Snapshot(Protocol):
-    """One state of a table, with each person's rows already capped, once and for all requests."""
+    """One state of a table, with each person's rows already capped, once and for all requests.
+
+    The cap chooses among the rows that pass the filters which all the requests share.
+    """
 
     def groups(self, request: Request, keys: Sequence[Key]) -> Iterator[Column]:
         """One column for each key, in order, empty if no row has it. With no `by`, keys is [()]."""

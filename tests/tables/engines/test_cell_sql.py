@@ -5,10 +5,12 @@ from decimal import Decimal
 
 import numpy as np
 import polars as pl
+import pytest
 
 from reticent.noise.source import Randomness
 from reticent.tables import cells
 from reticent.tables.opening import open_table
+from reticent.tables.sources import Source
 from reticent.tables.table import Reading, Request, Unit
 
 WRITTEN = [
@@ -50,7 +52,8 @@ WRITTEN = [
     ),
     *("New  York", "new\tyork", "É", "e\u0301", "'; DROP TABLE t; --", "a\\", "%s", "${x}", "{y}"),
     *("531,978", "-1 234.00", "1  234", "1'234", "01,234", "1,234.5"),
-    *("1" + ",000" * 1200, "1" + ",000" * 20_000 + "x", "a" + " " * 3000 + "b"),
+    *("1" + ",000" * 240, "1" + ",000" * 20_000 + "x", "a" + " " * 3000 + "b"),
+    *("1" + ",00" * 331 + ",000", "1" + ",00" * 1660 + "x", "1" + ",00,000" * 710 + "x"),
     None,
 ]
 TOKENS = [*"0011259..,,  ()-+e$%'", "000", "E", "€", "usd", "kr", "\xa0", "inf", "\t", "n"]
@@ -98,3 +101,19 @@ def test_typed_cells(in_engine):
         pl.Series([dt.datetime(2024, 2, 29), dt.datetime(2024, 3, 1, 12, 30, 5), None]),
     ):
         assert_read_alike(in_engine, series)
+
+
+def test_decimals_with_no_digit_before_the_point(in_engine):
+    decimals = map(Decimal, ["0", "0.5", "-0.025"])
+    assert_read_alike(in_engine, pl.Series(decimals, dtype=pl.Decimal(3, 3)))
+
+
+@pytest.mark.parametrize("engine", ["duckdb", pytest.param("spark", marks=pytest.mark.spark)])
+@pytest.mark.parametrize("names", [["007", "1"], ["0x10", "-01"], ["2024-1-2"]])
+def test_no_partition_changes_how_another_is_read(engine, names, tmp_path, request):
+    if engine == "spark":
+        request.getfixturevalue("spark")
+    for row, name in enumerate(names):
+        pl.DataFrame({"row": [row]}).write_parquet(tmp_path / f"x={name}/a.parquet", mkdir=True)
+    found = read_each(Source(path=tmp_path, engine=engine), len(names), [])
+    assert found == [(name,) for name in names]

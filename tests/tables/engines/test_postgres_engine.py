@@ -141,3 +141,28 @@ def test_a_failing_view_quotes_no_cell(source, schema, postgres):
     with pytest.raises(UnreadableData, match="reading the table failed") as raised:
         size_of(replace(source, table=f"{schema}.v"))
     assert "secret" not in str(raised.value)
+
+
+@pytest.mark.parametrize("options", ["", READ_ONLY])
+def test_a_whole_publication_of_people_in_groups(in_postgres, cli, tmp_path, options):
+    who = np.arange(600).repeat(3)
+    sites = np.where(who < 200, "Zürich", "Bern")
+    source = in_postgres(
+        pl.DataFrame({"who": who, "year": [1, 2, 3] * 600, "site": sites, "x": who // 200 * 2.0})
+    )
+    release = tmp_path / "release.toml"
+    release.write_text(
+        f'[data]\nurl = "{source.url}{options}"\ntable = "{source.table}"\n'
+        'person = "who"\nmax_rows = 1\n'
+        '[budget]\nepsilon = 1e5\ndelta = 1e-7\nledger = "a.ledger"\n'
+        "limit = { epsilon = 1e5, delta = 1e-7 }\n"
+        '[[statistic]]\nname = "n"\nkind = "count"\nby = "site"\nwhere = { year = 1 }\n'
+        '[[statistic]]\nname = "m"\nkind = "median"\ncolumn = "x"\nbounds = [0, 9]\nstep = 1\n'
+        'by = { site = ["ZÜRICH"] }\nwhere = { year = 1 }\n'
+    )
+    assert cli("publish", release, "--out", tmp_path / "out").exit_code == 0
+    publication = rt.load(tmp_path / "out" / "release.json")
+    assert {g.key: g.result.value for g in publication["n"]} == {("bern",): 400, ("zürich",): 200}
+    assert publication["m"]["ZÜRICH"].value == 0
+    assert rt.publish(release).to_dict() == publication.to_dict()
+    assert cli("publish", release, "--out", tmp_path / "out", "--fresh").exit_code == 3

@@ -161,6 +161,34 @@ def test_one_heavy_person_is_capped_once_across_groups_and_passes(stored):
     assert sorted(value for part in parts for value in part) == kept
 
 
+def test_the_cap_comes_after_shared_filters_and_before_the_others(stored):
+    rows = product(range(200), ["ZÜRICH", "zu\u0308rich ", "Bern", None], [1.0, 2.0, 3.0, math.nan])
+    frame = pl.DataFrame(list(rows), schema=["who", "town", "year"], orient="row")
+    shared = Filter("town", "in", ("zürich",)), Filter("year", ">", 1)
+    whole = Request("who", NUMBER, ("town",), shared)
+    early, late = (
+        Request("who", NUMBER, where=(Filter("year", "in", (year,)), *shared)) for year in "23"
+    )
+    table = open_table(stored(frame))
+    with table.snapshot([early, whole, late], Unit("who", 1), Randomness(0)) as shot:
+        assert records_of(next(shot.groups(whole, [("zürich",)]))) == [*range(200)]
+        assert shot.people_per_key(whole) == {("zürich",): 200}
+        first, second = (records_of(next(shot.groups(each, [()]))) for each in (early, late))
+    assert sorted(first + second) == [*range(200)]
+    assert 70 < len(first) < 130
+
+
+def test_on_an_engine_no_one_changes_which_rows_another_keeps(in_engine):
+    frame = pl.DataFrame({"who": np.arange(300) % 30, "x": np.arange(300)})
+    request = Request("x", NUMBER, where=(Filter("x", ">", 40),))
+
+    def kept(rows):
+        with open_table(in_engine(rows)).snapshot([request], Unit("who", 2), Randomness(0)) as shot:
+            return records_of(next(shot.groups(request, [()])))
+
+    assert [x for x in kept(frame) if x % 30] == kept(frame.filter(pl.col("who") > 0).reverse())
+
+
 def test_the_cap_is_uniform_whatever_the_values_and_repeats_only_with_its_seed(stored):
     count, request = 1500, Request("x", NUMBER)
     table = open_table(

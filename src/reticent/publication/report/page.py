@@ -45,7 +45,7 @@ def render_report(publication: Publication) -> str:
         publication=publication,
         title=publication.title or publication.name,
         warning=None if publication.private else NOT_PRIVATE,
-        guarantee=statement.guarantee_paragraphs(guarantee),
+        guarantee=statement.guarantee_paragraphs(guarantee, publication.statistics),
         currency="epsilon" if guarantee.rho is None else "rho",
         total=total,
         sections=[

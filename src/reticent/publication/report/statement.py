@@ -1,6 +1,7 @@
 """The guarantee and the methods, in words for a reader who is not a specialist."""
 
 import math
+from collections.abc import Sequence
 
 from reticent.core.conversions import attacker_success, epsilon_from_rho
 from reticent.results.groups import Groups, shared_notes
@@ -22,7 +23,7 @@ def _up(number: float, decimals: int) -> str:
     return f"{math.ceil(number * 10**decimals) / 10**decimals:g}"
 
 
-def guarantee_paragraphs(guarantee: Guarantee) -> list[str]:
+def guarantee_paragraphs(guarantee: Guarantee, statistics: Sequence[Published]) -> list[str]:
     """What is promised, to whom, and on what conditions."""
     if guarantee.seeded:
         return [str(guarantee)]
@@ -53,12 +54,19 @@ def guarantee_paragraphs(guarantee: Guarantee) -> list[str]:
             f"delta = {_COMPARISON_DELTA + guarantee.delta:.15g}."
         )
     if guarantee.person is not None:
+        filters = {frozenset(statistic.where) for statistic in statistics}
+        among = " among those that pass any filter that every statistic has" * all(filters)
         paragraphs.append(
             f"A person is all the rows with one value of {guarantee.person}, whatever its letter "
-            f"case or spacing. At most {guarantee.max_rows:,} of them were kept, chosen at random "
-            "before any filter, and rows without a person were left out. The figures describe the "
-            "rows that were kept."
+            f"case or spacing. At most {guarantee.max_rows:,} of them were kept, chosen at "
+            f"random{among}. Rows without a person were left out. The figures describe the rows "
+            "that were kept."
         )
+        if len(filters) > 1:
+            paragraphs[-1] += (
+                " A filter that only some statistics have came after that choice, so their counts "
+                "and sums can miss rows."
+            )
     elif guarantee.count_column is not None:
         paragraphs.append(f"Each row stands for the number of people in {guarantee.count_column}.")
     else:

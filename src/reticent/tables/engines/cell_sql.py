@@ -11,8 +11,9 @@ from reticent.tables import cells
 from reticent.tables.engines.engine import Engine, Kind
 from reticent.tables.needs import MOST_PEOPLE_IN_A_ROW
 
-LONGEST_NUMBER = 5000
-"""A longer text is not read as a number: it could overflow PostgreSQL's decimals."""
+LONGEST_NUMBER = 1000
+"""A longer text is not read as a number. It could overflow PostgreSQL's decimals, or Java's stack,
+on which Spark matches each group of thousands."""
 
 _FLOATS = ("float32", "float64")
 _SPACES = f"[{cells.SPACES}]+"
@@ -100,7 +101,8 @@ class CellSql:
             )
         if self.kind == "decimal":
             return (
-                f"CASE WHEN {engine.matches(text, '-?[0-9]*[.][0-9]*')} "
+                f"CASE WHEN {engine.matches(text, '[.]0*')} THEN {engine.text('0')} "  # DuckDB's 0
+                f"WHEN {engine.matches(text, '-?[0-9]*[.][0-9]*')} "
                 f"THEN {engine.substitute(text, '[.]?0*$', '')} "
                 f"ELSE NULLIF({text}, {engine.text('NaN')}) END"
             )

@@ -70,19 +70,28 @@ class DuckDB(Engine):
             self._check_unchanged()
 
     @contextmanager
-    def frozen(self, query: str, used: Collection[int], *, is_capped: bool) -> Iterator[str]:
-        plain, capped = scratch_name(), scratch_name()
-        try:
+    def frozen(self, query: str, used: Collection[int]) -> Iterator[str]:
+        with self._scratch_table() as copy:
             with self.explaining():
                 if not self.is_stable:
-                    query = f"WITH {self._view} AS ({self._copy(plain, used)}) {query}"
-                if is_capped:
-                    self._run(f"CREATE TEMPORARY TABLE {capped} AS {query}")
-            yield capped if is_capped else f"({query})"
+                    query = f"WITH {self._view} AS ({self._copy(copy, used)}) {query}"
+            yield f"({query})"
+
+    @contextmanager
+    def stored(self, query: str) -> Iterator[str]:
+        with self._scratch_table() as copy:
+            with self.explaining():
+                self._run(f"CREATE TEMPORARY TABLE {copy} AS {query}")
+            yield copy
+
+    @contextmanager
+    def _scratch_table(self) -> Iterator[str]:
+        name = scratch_name()
+        try:
+            yield name
         finally:
             with suppress(UnreadableData), self.explaining():
-                for table in (plain, capped):
-                    self._run(f"DROP TABLE IF EXISTS {table}")
+                self._run(f"DROP TABLE IF EXISTS {name}")
                 self._run(f"DROP VIEW IF EXISTS {self._view}")
 
     def _copy(self, copy: str, used: Collection[int]) -> str:
@@ -171,10 +180,11 @@ def parquet_file(path: Path) -> Iterator[Engine]:
     with private_connection() as connection:
         try:
             # Most writers leave NaN out of a file's statistics. Unless told so, DuckDB concludes
-            # that there is none, and drops every test for it.
+            # that there is none, and drops every test for it. Partitions' keys stay text: a type
+            # guessed from all of them would let one change how another is read.
             table = connection.sql(
                 f"FROM read_parquet([{', '.join(map(constant, patterns))}], can_have_nan = true, "
-                f"hive_partitioning = {path.is_dir()})"
+                f"hive_partitioning = {path.is_dir()}, hive_types_autocast = false)"
             )
         except import_extra("duckdb", "duckdb").Error:
             raise UnreadableData(f"{path} is not a whole Parquet file; is it truncated?") from None

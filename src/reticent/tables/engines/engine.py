@@ -102,14 +102,15 @@ class Engine(ABC):
             raise UnreadableData(f"{cls.name}: {cause}") from None
 
     @abstractmethod
-    def frozen(
-        self, query: str, used: Collection[int], *, is_capped: bool
-    ) -> AbstractContextManager[str]:
+    def frozen(self, query: str, used: Collection[int]) -> AbstractContextManager[str]:
         """A relation that has the query's rows, and the same ones on every pass.
 
-        The query reads the `used` columns. A stable table is copied only if that saves time, as
-        it does when people's rows are capped.
+        The query reads the `used` columns. A stable table is copied only if that saves time.
         """
+
+    @abstractmethod
+    def stored(self, query: str) -> AbstractContextManager[str]:
+        """A relation that has the rows of a slow query on a frozen one, copied if it can be."""
 
     @abstractmethod
     def _fetch(self, query: str) -> list[NDArray[Any]]: ...

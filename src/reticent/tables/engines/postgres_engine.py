@@ -55,6 +55,10 @@ class Postgres(Engine):
         self._is_unicode = connection.info.parameter_status("server_encoding") == "UTF8"
         for setting, value in _SETTINGS.items():
             connection.execute("SELECT set_config(%s, %s, true)", [setting, value])
+        (self._may_copy,) = connection.execute(
+            "SELECT current_setting('transaction_read_only') = 'off' "
+            "AND has_database_privilege(current_database(), 'TEMPORARY')"
+        ).fetchone()
         described = connection.execute(f"SELECT * FROM {table} AS t LIMIT 0").description
         self.columns = [(column.name, _KINDS.get(column.type_code, "text")) for column in described]
         self.relation = f"{table} AS t({', '.join(positions(len(described)))})"
@@ -69,27 +73,29 @@ class Postgres(Engine):
         ]
 
     @contextmanager
-    def frozen(self, query: str, used: Collection[int], *, is_capped: bool) -> Iterator[str]:
+    def frozen(self, query: str, used: Collection[int]) -> Iterator[str]:
+        if not (self.is_stable or self._may_copy):
+            raise UnreadableData(
+                "PostgreSQL: a view or query may differ from pass to pass, so it is copied to "
+                "a temporary table, which this connection may not create; grant TEMPORARY on "
+                "the database, or name a plain table by url"
+            )
         is_parsed = any(self.columns[place][1] in ("text", "decimal") for place in used)
+        yield self._relation_of(query, copied=self._may_copy and (is_parsed or not self.is_stable))
+
+    @contextmanager
+    def stored(self, query: str) -> Iterator[str]:
+        yield self._relation_of(query, copied=self._may_copy)
+
+    def _relation_of(self, query: str, *, copied: bool) -> str:
+        if not copied:
+            # The offset stops the planner from pasting each expression into every use of it.
+            return f"({query} OFFSET 0)"
+        copy = scratch_name()
         with self.explaining():
-            (may_copy,) = self._connection.execute(
-                "SELECT current_setting('transaction_read_only') = 'off' "
-                "AND has_database_privilege(current_database(), 'TEMPORARY')"
-            ).fetchone()
-            if self.is_stable and not ((is_capped or is_parsed) and may_copy):
-                # The offset stops the planner from pasting each expression into every use of it.
-                relation = f"({query} OFFSET 0)"
-            elif may_copy:
-                relation = scratch_name()
-                self._connection.execute(f"CREATE TEMPORARY TABLE {relation} AS {query}")
-                self._connection.execute(f"ANALYZE {relation}")
-            else:
-                raise UnreadableData(
-                    "PostgreSQL: a view or query may differ from pass to pass, so it is copied to "
-                    "a temporary table, which this connection may not create; grant TEMPORARY on "
-                    "the database, or name a plain table by url"
-                )
-        yield relation
+            self._connection.execute(f"CREATE TEMPORARY TABLE {copy} AS {query}")
+            self._connection.execute(f"ANALYZE {copy}")
+        return copy
 
     @staticmethod
     def _cause(error: Exception) -> str | None:

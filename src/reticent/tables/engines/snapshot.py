@@ -12,7 +12,7 @@ from reticent.tables.engines.cell_sql import CellSql, people_in
 from reticent.tables.engines.columns import engine_columns
 from reticent.tables.engines.engine import Engine, positions
 from reticent.tables.engines.records import Records
-from reticent.tables.needs import Need, form_of, needs_of, note_if_bits
+from reticent.tables.needs import Need, form_of, needs_of, note_if_bits, shared_filters
 from reticent.tables.table import Filter, Key, Request, Unit
 
 _WANTED = {"number": "numbers", "flag": "yes or no"}
@@ -43,18 +43,17 @@ def engine_snapshot(
     if unit.count_column is not None:
         selected.append(f"{readers[unit.count_column, 'number'].number()} AS tally")
     query = f"SELECT {', '.join(selected) or '0 AS nothing'} FROM {engine.relation}"
-    if unit.person is not None:
-        query = _capped(engine, query, list(names.values()), unit.max_rows, randomness)
     if unit.count_column is not None:
         query = f"SELECT r.*, {people_in(engine, 'tally')} AS w FROM ({query}) r"
-    with engine.frozen(query, set(places.values()), is_capped=unit.person is not None) as relation:
+    with engine.frozen(query, set(places.values())) as relation:
         snapshot = EngineSnapshot(engine, relation, names, readers, unit)
         for name, form in parsed:
             difference = f"COUNT({names[name, 'row']}) - COUNT({names[name, form]})"
             if unread := engine.fetch(f"SELECT {difference} FROM {relation} r")[0][0]:
                 note = f"column {name!r}: cells that are not {_WANTED[form]} were read as missing"
                 snapshot.notes.append(f"{note} ({unread:,} of them)")
-        yield snapshot
+        with snapshot.capping(shared_filters(requests), randomness):
+            yield snapshot
 
 
 def _reader(engine: Engine, place: int, need: Need) -> CellSql:
@@ -81,7 +80,7 @@ def _capped(
     order = ", ".join(columns) or "person"
     numbered = (
         f"SELECT r.*, ROW_NUMBER() OVER (PARTITION BY person ORDER BY {order}) AS place "
-        f"FROM ({query}) r WHERE person IS NOT NULL"
+        f"FROM ({query}) r"
     )
     lot = f"MD5({key} || {engine.as_text('place')} || ':' || {engine.as_text('person')})"
     drawn = (
@@ -103,12 +102,29 @@ class EngineSnapshot:
         unit: Unit,
     ) -> None:
         self.engine, self._names, self._unit = engine, dict(names), unit
-        self._readers = readers
+        self._readers, self._columns = readers, names
         self.notes: list[str] = []
         self._rows = f"{relation} r"
         for need, name in names.items():
             if need[1] == "key":
                 self._normalise_unusual(relation, need, name, readers[need])
+
+    @contextmanager
+    def capping(self, shared: Sequence[Filter], randomness: Randomness) -> Iterator[None]:
+        """Answer from `max_rows` of each person's rows that pass the shared filters."""
+        if self._unit.person is None:
+            yield
+            return
+        cells = [f"{self._names[need]} AS {name}" for need, name in self._columns.items()]
+        wanted = (
+            f"SELECT {', '.join(['person', *cells])} FROM {self._rows} "
+            f"WHERE {self._passing(['person IS NOT NULL'], shared)}"
+        )
+        columns = list(self._columns.values())
+        capped = _capped(self.engine, wanted, columns, self._unit.max_rows, randomness)
+        with self.engine.stored(capped) as relation:
+            self._rows, self._names = f"{relation} r", dict(self._columns)
+            yield
 
     def groups(self, request: Request, keys: Sequence[Key]) -> Iterator[Column]:
         if not keys:

@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -55,18 +55,26 @@ class Spark(Engine):
         return [column.to_numpy() for column in self._session.sql(query).toArrow().columns]
 
     @contextmanager
-    def frozen(self, query: str, used: Collection[int], *, is_capped: bool) -> Iterator[str]:
-        copy = scratch_name()
+    def frozen(self, query: str, used: Collection[int]) -> Iterator[str]:
+        with self.explaining():
+            frame = self._frame.toDF(*positions(len(self.columns)))
+        with self._view(frame, self.relation), self.stored(query) as copy:
+            yield copy
+
+    def stored(self, query: str) -> AbstractContextManager[str]:
+        with self.explaining():
+            # Unlike a cache, a checkpoint fails if a part is lost, and is never recomputed.
+            return self._view(self._session.sql(query).localCheckpoint(eager=True), scratch_name())
+
+    @contextmanager
+    def _view(self, frame: Any, name: str) -> Iterator[str]:
         try:
             with self.explaining():
-                self._frame.toDF(*positions(len(self.columns))).createTempView(self.relation)
-                # Unlike a cache, a checkpoint fails if a part is lost, and is never recomputed.
-                self._session.sql(query).localCheckpoint(eager=True).createTempView(copy)
-            yield copy
+                frame.createTempView(name)
+            yield name
         finally:
             with suppress(UnreadableData), self.explaining():
-                for view in (self.relation, copy):
-                    self._session.sql(f"DROP VIEW IF EXISTS {view}")
+                self._session.sql(f"DROP VIEW IF EXISTS {name}")
 
     @staticmethod
     def _cause(error: Exception) -> str | None:
@@ -119,10 +127,21 @@ def named_frame(source: Source) -> Any:
     with Spark.explaining():
         session = sessions.getActiveSession() or _new_session(sessions.builder, source)
         if source.path is not None:
-            return session.read.parquet(str(Path(source.path).resolve()))
+            return _read_parquet(session, Path(source.path))
         if not session.catalog.tableExists(source.table):
             raise UnreadableData(f"Spark has no table {source.table!r}; try DATABASE.TABLE")
         return session.table(source.table)
+
+
+def _read_parquet(session: Any, path: Path) -> Any:
+    """Partitions' keys stay text: with a guessed type, one could change how another is read."""
+    setting = "spark.sql.sources.partitionColumnTypeInference.enabled"
+    before = session.conf.get(setting)
+    session.conf.set(setting, "false")
+    try:
+        return session.read.parquet(str(path.resolve()))
+    finally:
+        session.conf.set(setting, before)
 
 
 def _new_session(builder: Any, source: Source) -> Any:
