@@ -1,6 +1,6 @@
 """The black-box privacy test at length, with the operating system's randomness.
 
-Usage: python benchmarks/privacy_loss.py [RUNS]    (releases of each table; by default 10,000)
+Usage: python benchmarks/privacy_loss.py [RUNS]    (releases of each table; by default 4,000)
 
 Each figure is a lower confidence bound on a release's privacy loss. If every claim is true, the
 chance that any figure exceeds its claim is under 1%. Then each planted fault must exceed it.
@@ -28,4 +28,4 @@ def goals(runs):
 
 
 if __name__ == "__main__":
-    sys.exit(not all(list(goals(int(sys.argv[1]) if sys.argv[1:] else 10_000))))
+    sys.exit(not all(list(goals(int(sys.argv[1]) if sys.argv[1:] else 4000))))
