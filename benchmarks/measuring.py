@@ -19,7 +19,7 @@ def best_times(*jobs, repeats=5):
 
 
 def peak_bytes(job):
-    """The most memory that Python and NumPy hold at once for `job`, beyond what they held before."""
+    """The most extra memory that Python and NumPy hold at once for `job`."""
     tracemalloc.start()
     try:
         job()

@@ -13,6 +13,7 @@ from reticent.mechanisms import automatic_quantiles
 from tests.privacy_loss.estimator import loss_lower_bound
 
 EPSILON, RHO = {"epsilon": 1.0}, {"rho": 0.25}
+AMPLE = {"epsilon": 4.0}  # at 1, a few rows move quantiles too little for the test to see
 REPLACE = {"neighbours": "replace"}
 QUARTILES = [0.25, 0.5, 0.75]
 
@@ -100,12 +101,10 @@ def build_cases():
         "density, Fourier: bound for middle": single(
             rt.density, RHO, [0] * 30, [0] * 29 + [5], method="fourier", **tens, **REPLACE
         ),
-        "median: empty, one row": single(rt.median, EPSILON, [], [0], **steps),
-        "median, no bounds: ties": single(rt.median, EPSILON, ties, [*ties, inf]),
+        "median: empty, one row": single(rt.median, AMPLE, [], [0], **steps),
+        "median, no bounds: ties": single(rt.median, AMPLE, ties, [*ties, inf]),
         "median, interval: ties": single(rt.median, RHO, ties, [*ties, 0], confidence=0.5, **steps),
-        "quartiles: ties": single(
-            rt.quantiles, EPSILON, ties, [*ties, 0], probs=QUARTILES, **steps
-        ),
+        "quartiles: ties": single(rt.quantiles, AMPLE, ties, [*ties, 0], probs=QUARTILES, **steps),
         "deciles: a row that flips the method": single(
             rt.quantiles, EPSILON, spread[1:], spread, **tens
         ),
@@ -125,7 +124,7 @@ def build_cases():
         **{
             f"{method}, replace: ties": single(
                 rt.quantiles,
-                EPSILON,
+                AMPLE,
                 [*ties, 0],
                 [*ties, 4],
                 probs=QUARTILES,

@@ -81,7 +81,7 @@ FAULTS = {
     ),
     "a person's rows charged as one": Fault(
         "publication: a person in two groups",
-        200,
+        600,
         Budget,
         "per_record",
         lambda _: lambda budget, records: budget,
@@ -95,7 +95,7 @@ FAULTS = {
     ),
     "a key threshold that ignores delta": Fault(
         "publication: a key of one person",
-        100,
+        400,
         KeySelection,
         "threshold",
         lambda _: 1,

@@ -63,8 +63,10 @@ class _Commands(click.Group):
                 formatter.write_dl(list(commands.items()))
 
     def main(self, *args: Any, **options: Any) -> NoReturn:
+        options["standalone_mode"] = False
+        status: int | None
         try:
-            status = super().main(*args, **options | {"standalone_mode": False})
+            status = super().main(*args, **options)
         except click.exceptions.NoArgsIsHelpError as error:
             error.show()
             status = EXIT_MISTAKE

@@ -97,7 +97,8 @@ def _density(grid: Grid, values: Floats) -> Floats:
         sizes = np.abs(values) + grid.step
         # In orders of magnitude, most mass lies from 0.01 to a million, and most is positive.
         per_decade = 0.15 / (1 + ((np.log10(sizes) - 2) / 4) ** 2) ** 2
-        return np.where(values < 0, 0.2, 0.8) * per_decade / (sizes * math.log(10))
+        signed: Floats = np.where(values < 0, 0.2, 0.8) * per_decade / (sizes * math.log(10))
+        return signed
     span = grid.upper - grid.lower
     anchor = min(max(0.0, grid.lower), grid.upper)
     sizes = np.abs(values - anchor) + grid.step

@@ -56,7 +56,8 @@ class Channel:
         ties = np.floor(in_steps) + 0.5
         margin = np.minimum(_TIE_MARGIN * np.abs(in_steps), 0.25)
         unsettled = (in_steps > ties - margin) & (in_steps < ties + margin) & inexact
-        return np.round(np.where(unsettled, ties, in_steps)), unsettled
+        settled: Floats = np.where(unsettled, ties, in_steps)
+        return settled.round(), unsettled
 
 
 def check_size(name: str, value: object) -> float:

@@ -31,7 +31,8 @@ def inner_features() -> Ints:
     width = LEVELS // COARSE_CELLS
     first = np.arange(COARSE_CELLS) * width
     last = first + width - 1
-    return np.minimum(first * (TOP - first), last * (TOP - last)) // TOP
+    least: Ints = np.minimum(first * (TOP - first), last * (TOP - last)) // TOP
+    return least
 
 
 def mean_sums(column: Column, bounds: tuple[float, float], neighbours: Neighbours) -> list[int]:

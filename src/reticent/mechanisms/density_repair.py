@@ -17,7 +17,8 @@ def _nearest_with_unit_mass(heights: Floats, widths: Floats) -> Floats:
     order = np.argsort(-heights)
     order = order[widths[order] > 0]
     levels = ((heights * widths)[order].cumsum() - 1) / widths[order].cumsum()
-    return np.maximum(heights - levels.max(), 0.0)
+    lowered: Floats = np.maximum(heights - levels.max(), 0.0)
+    return lowered
 
 
 def repaired(raw: RawDensity) -> Curve:

@@ -38,7 +38,8 @@ class FourierFeatures:
         """The pair of features at each multiple of half a slice."""
         angles = np.arange(2 * self.slices) * (np.pi / self.slices)
         pairs = np.stack([np.sin(angles), np.cos(angles)], axis=1)
-        return np.rint(UNIT * math.sqrt(2) * pairs).astype(np.int64)
+        rounded: Ints = np.rint(UNIT * math.sqrt(2) * pairs).astype(np.int64)
+        return rounded
 
     def _turns(self, halves: Ints) -> Ints:
         """For each multiple of half a slice and each frequency, the place on the circle."""

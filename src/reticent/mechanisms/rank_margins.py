@@ -76,7 +76,8 @@ def margins(
 
     def solve(shares: Floats) -> Floats:
         low = np.zeros_like(shares)
-        high = radii[:, -1:] + 2 + math.sqrt(-size * math.log(miss / 2))  # enough, by Hoeffding
+        # Enough, by Hoeffding.
+        high: Floats = radii[:, -1:] + 2 + math.sqrt(-size * math.log(miss / 2))
         for _ in range(12):
             middle = (low + high) / 2
             failure = binomial_shortfall(middle - radii, shares, size) @ chances + tails[-1]

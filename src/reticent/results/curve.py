@@ -85,4 +85,5 @@ class Curve(FrozenArrays):
         # The root of left t + (right - left) t^2 / 2 = rest, in the form that does not cancel.
         divisor = left + np.sqrt(np.maximum(left**2 + 2 * (right - left) * rest, 0))
         parts = 2 * rest / np.where(divisor > 0, divisor, 1.0)
-        return np.minimum(self.knots[pieces] + parts * widths, self.knots[pieces + 1])
+        places: Floats = np.minimum(self.knots[pieces] + parts * widths, self.knots[pieces + 1])
+        return places
