@@ -36,7 +36,7 @@ def goals():
                 yield time_ratio(f"n = {size:.0e}, m = {count}, {tied:.0%} tied", x, count, goal)
     x = pay(10**6)
     for count in (9, 99):
-        yield time_ratio(f"n = 1e+06, m = {count}, epsilon 0.1", x, count, None, epsilon=0.1)
+        yield time_ratio(f"n = 1e+06, m = {count}, epsilon 0.1", x, count, 1, epsilon=0.1)
     for label, column in (("", x), (", 1% missing", np.where(x > 2.6e5, np.nan, x))):
         extra = peak_bytes(release(column, 99)[0]) / x.nbytes
         yield report(f"n = 1e+06, m = 99{label}: extra memory / input", extra, at_most=2)

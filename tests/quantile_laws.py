@@ -50,6 +50,10 @@ class Branches:
     def choose_each(self, log_weights):
         return [self.choose(row) for row in log_weights]
 
+    def flip(self, log_chance):
+        assert log_chance <= 0, "the proposal's weight is too low"
+        return self.branch([-math.expm1(log_chance), math.exp(log_chance)]) == 1
+
     def coin(self, log_chance):
         assert log_chance <= 0, "the rejection bound is too low"
         self.chance *= math.exp(log_chance)  # the other side is a rejection
@@ -67,7 +71,7 @@ def exact_law(mechanism, negligible=1e-15):
 
     law, pending = defaultdict(float), [[]]
     with (
-        mock.patch.object(single_quantile, "choose_each", Branches.choose_each),
+        mock.patch.multiple(single_quantile, choose_each=Branches.choose_each, coin=Branches.flip),
         mock.patch.object(gap_chain, "choose", Branches.choose),
         mock.patch.multiple(joint_quantiles, choose=Branches.choose, coin=Branches.coin),
         mock.patch.object(joint_quantiles.CappedSampler, "attempt", attempt_once),
@@ -80,6 +84,11 @@ def exact_law(mechanism, negligible=1e-15):
                 continue
             law[output] += source.chance
     return normalised(law)
+
+
+def glancing(divisor):
+    """Make QExp read only a part of its window first, however small the window is."""
+    return mock.patch.multiple(single_quantile, _LEAST_WORTH_A_GLANCE=0, _GLANCE_DIVISOR=divisor)
 
 
 def normalised(weights):

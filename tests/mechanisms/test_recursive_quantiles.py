@@ -16,6 +16,7 @@ from tests.quantile_laws import (
     RHO_EIGHTH,
     assert_same_law,
     exact_law,
+    glancing,
     line_of,
     neighbouring_pairs,
     normalised,
@@ -47,14 +48,16 @@ def naive_law(records, low, high, levels, a, b, per_depth):
     return joint
 
 
-@settings(max_examples=20)
+@settings(max_examples=40)
 @given(
     records=st.lists(st.integers(0, 3), max_size=16),
     levels=st.sampled_from([[0.2, 0.9], QUARTILES, [0.1, 0.3, 0.5, 0.8]]),
     epsilon=st.sampled_from([1, 100]),
+    divisor=st.sampled_from([1, 3]),
 )
-def test_law_is_the_naive_one(records, levels, epsilon):
-    found = law(records, 3, levels, Budget("epsilon", Fraction(epsilon)), "add-remove")
+def test_law_is_the_naive_one(records, levels, epsilon, divisor):
+    with glancing(divisor):
+        found = law(records, 3, levels, Budget("epsilon", Fraction(epsilon)), "add-remove")
     assert_same_law(found, naive_law(records, 0, 3, levels, 0, 1, epsilon / depth_for(len(levels))))
 
 

@@ -18,6 +18,7 @@ from tests.quantile_laws import (
     RHO_EIGHTH,
     assert_same_law,
     exact_law,
+    glancing,
     line_of,
     neighbouring_pairs,
     normalised,
@@ -45,14 +46,16 @@ def test_reference_law():
     assert [found[q,] for q in range(5)] == pytest.approx(expected, abs=1e-6)
 
 
-@settings(max_examples=60)
+@settings(max_examples=200)
 @given(
     records=st.lists(st.integers(0, 9), max_size=30),
     level=st.floats(0.01, 0.99),
     epsilon=st.sampled_from([1, 30, 200]),  # the larger ones reach the cap, and narrow the window
+    divisor=st.sampled_from([1, 2, 7]),
 )
-def test_law_is_the_naive_one(records, level, epsilon):
-    found = law(records, 9, [level], Budget("epsilon", Fraction(epsilon)), "add-remove")
+def test_law_is_the_naive_one(records, level, epsilon, divisor):
+    with glancing(divisor):
+        found = law(records, 9, [level], Budget("epsilon", Fraction(epsilon)), "add-remove")
     rate = epsilon / (2 * max(level, 1 - level))
     assert_same_law(found, naive_law(records, 9, len(records) * level, rate))
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reticent.core.budget import Budget, Neighbours
-from reticent.noise.choice import choose_each, loss_range
+from reticent.noise.choice import choose_each, coin, loss_range
 from reticent.noise.source import Randomness
 from reticent.tables.line import Line, Lines
 from reticent.tables.memory_column import ranks_in
@@ -23,6 +23,8 @@ The score's own rounding adds up to rate * 2^-52, which the relative margin of `
 """
 
 _MOST_AT_ONCE = 1 << 15  # window entries; more would leave the cache
+_LEAST_WORTH_A_GLANCE = 256
+_GLANCE_DIVISOR = 7  # a seventh of the window holds all but about e^-10 of the weight
 
 
 class Search(NamedTuple):
@@ -64,53 +66,87 @@ def draw_quantiles(lines: Lines, searches: Sequence[Search], source: Randomness)
     reach = max(search.stop - search.first for search in searches) + 1
     if slowest * reach > PENALTY_CAP:
         reach = math.ceil(PENALTY_CAP / slowest) + 1
-    batch = max(1, _MOST_AT_ONCE // (2 * reach))
+    near = reach if reach < _LEAST_WORTH_A_GLANCE else max(1, reach // _GLANCE_DIVISOR)
+    batch = max(1, _MOST_AT_ONCE // (2 * near))
     return [
         found
         for start in range(0, len(searches), batch)
-        for found in _draw_batch(lines, searches[start : start + batch], reach, source)
+        for found in _draw_batch(lines, searches[start : start + batch], near, reach, source)
     ]
 
 
-def _draw_batch(
-    lines: Lines, searches: Sequence[Search], reach: int, source: Randomness
-) -> list[Found]:
-    # The target np is split exactly into a rank and a fraction, so its rounding cannot grow with n.
-    plans, fractions = [], []
-    for search in searches:
-        numerator, denominator = search.level.as_integer_ratio()
-        whole, rest = divmod((search.stop - search.first) * numerator, denominator)
-        centre = search.first + whole
-        start, stop = max(search.first, centre - reach), min(search.stop, centre + reach + 1)
-        plans.append((centre, start, stop, search.low, search.high + 1))
-        fractions.append((rest / denominator, search.rate))
-    centres, starts, stops, lows, ends = np.array(plans).T
-    fraction, rates = np.array(fractions).T[:, :, None]
+def _target(search: Search) -> tuple[int, float]:
+    """np, split exactly into a rank and a fraction, so that its rounding cannot grow with n."""
+    numerator, denominator = search.level.as_integer_ratio()
+    whole, rest = divmod((search.stop - search.first) * numerator, denominator)
+    return search.first + whole, rest / denominator
 
-    # Row by row, the records of rank centre-reach..centre+reach, or the range's ends beyond them.
-    offsets = np.arange(-reach, reach + 1)
-    window = np.where(offsets < 0, lows[:, None], ends[:, None])
-    shifts = np.arange(len(searches)) * len(offsets) + reach - centres
-    window.ravel()[ranks_in(starts + shifts, stops + shifts)] = lines.positions(starts, stops)
+
+def _draw_batch(
+    lines: Lines, searches: Sequence[Search], near: int, reach: int, source: Randomness
+) -> list[Found]:
+    """Draws that read every record within `near` ranks of the target, and the two at `reach`.
+
+    Each stretch between `near` and `reach` is given its least penalty, so its weight is too high.
+    A position from it is kept with chance (true weight) / (that weight), and otherwise the draw is
+    made afresh from all the records within `reach`. Both routes give each position a chance in
+    proportion to its true weight, so the law is the same, and their rounding is within
+    LOG_WEIGHT_ERROR together.
+    """
+    targets = [_target(search) for search in searches]
+    centres, firsts, stops, lows, ends = np.array(
+        [(t[0], s.first, s.stop, s.low, s.high + 1) for s, t in zip(searches, targets, strict=True)]
+    ).T[:, :, None]
+    fraction, rates = np.array([(t[1], s.rate) for s, t in zip(searches, targets, strict=True)]).T[
+        :, :, None
+    ]
+
+    # Row by row, the records at these offsets from the target, or the range's ends beyond them.
+    spans = [(-near, near + 1)]
+    if near < reach:
+        spans = [(-reach, 1 - reach), *spans, (reach, reach + 1)]
+    begins, finishes = np.array(spans).T
+    offsets = ranks_in(begins, finishes)
+    window = np.where(offsets < 0, lows, ends)
+    read = (np.minimum(np.maximum(centres + end, firsts), stops) for end in (begins, finishes))
+    inside = (offsets >= firsts - centres) & (offsets < stops - centres)
+    window[inside] = lines.positions(*(ranks.ravel() for ranks in read))
 
     # Left of the central record the score is np - U, which steps at each record. On it the score
     # is 0. Right of it the score is L - np, which steps just after each record.
-    after = np.minimum(window[:, reach:] + 1, ends[:, None])
-    cuts = np.concatenate([lows[:, None], window[:, : reach + 1], after, ends[:, None]], axis=1)
-    distances = np.arange(-reach - 1, reach + 2)
-    scores = np.abs(distances) + np.where(distances < 0, fraction - 1, -fraction)
-    scores[:, reach + 1] = 0
-    widths = cuts[:, 1:] - cuts[:, :-1]
+    middle = len(offsets) // 2
+    after = np.minimum(window[:, middle:] + 1, ends)
+    cuts = np.concatenate([lows, window[:, : middle + 1], after, ends], axis=1)
+    scores = np.concatenate(
+        [fraction - offsets[: middle + 1], 0 * fraction, offsets[middle:] + 1 - fraction], axis=1
+    )
+    widths, penalties = cuts[:, 1:] - cuts[:, :-1], np.minimum(rates * scores, PENALTY_CAP)
     with np.errstate(divide="ignore"):
-        log_weights = np.log(widths) - np.minimum(rates * scores, PENALTY_CAP)
+        log_weights = np.log(widths) - penalties
 
     found = []
     for row, piece in enumerate(choose_each(source, log_weights)):
         position = int(cuts[row, piece]) + source.below(int(widths[row, piece]))
+        if near < reach and piece in (1, len(offsets)):
+            excess = _penalty(lines, searches[row], position, reach) - penalties[row, piece]
+            if coin(source, -float(excess)):
+                found.append(Found(position, None))
+            else:
+                found += _draw_batch(lines, [searches[row]], reach, reach, source)
+            continue
         seen = int(window[row].searchsorted(position))
-        below = plans[row][0] - reach + seen if 0 < seen < len(offsets) else None
-        found.append(Found(position, below))
+        shown = 0 < seen < len(offsets) and offsets[seen] - offsets[seen - 1] == 1
+        found.append(Found(position, targets[row][0] + int(offsets[seen]) if shown else None))
     return found
+
+
+def _penalty(lines: Lines, search: Search, position: int, reach: int) -> float:
+    """The penalty of a position that lies among the records within `reach` of the target."""
+    centre, fraction = _target(search)
+    start, stop = max(search.first, centre - reach), min(search.stop, centre + reach + 1)
+    records = lines.positions(np.array([start]), np.array([stop]))
+    below, through = (start - centre + records.searchsorted([position, position + 1])).tolist()
+    return float(min(search.rate * max(0, below - fraction, fraction - through), PENALTY_CAP))
 
 
 def independent_quantiles_each(
