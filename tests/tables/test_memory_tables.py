@@ -103,3 +103,11 @@ def test_a_lazy_table_of_one_column_is_a_column():
         rt.median(frame, **settings)
     with pytest.raises(WrongType, match="type list"):
         open_table([1, 2])
+
+
+@pytest.mark.parametrize("chunks", [1, 2])
+def test_sorting_never_changes_the_callers_frame(chunks):
+    frame = pl.concat([pl.DataFrame({"pay": np.array([3.0, 1.0, 2.0])})] * chunks, rechunk=False)
+    statistics = [{"name": name, "kind": "median", "column": "pay"} for name in "ab"]
+    rt.publish({"budget": {"epsilon": 1}, "statistic": statistics}, data=frame, seed=0)
+    assert frame["pay"].to_list() == [3, 1, 2] * chunks

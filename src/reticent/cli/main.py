@@ -93,7 +93,7 @@ def main() -> None:
 def run() -> None:
     """Run the command as a process of its own, without work that a short life does not repay."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle threads spin, and starve the reader
-    gc.set_threshold(100_000)  # imports make many objects and almost no garbage
+    gc.set_threshold(500_000)  # imports make many objects and almost no garbage
     try:
         main(prog_name="reticent")
     finally:

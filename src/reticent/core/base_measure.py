@@ -75,8 +75,8 @@ def natural_measure(grid: Grid, tie_bits: int) -> BaseMeasure:
     doublings = grid.step * 2.0 ** np.arange(0, 340, 0.5)
     breaks = grid.cells(grid.origin + np.concatenate([doublings, -doublings]))
     evenly = grid.cells(np.linspace(grid.lower, grid.upper, 65))
-    run_cells = np.unique(np.concatenate([[0], singles, singles + 1, breaks, evenly]))
-    run_cells = run_cells[run_cells < grid.size]
+    run_cells = np.sort(np.concatenate([[0], singles, singles + 1, breaks, evenly]))
+    run_cells = run_cells[run_cells < np.append(run_cells[1:], grid.size).clip(max=grid.size)]
 
     lengths = np.diff(run_cells, append=grid.size)
     edges = grid.edges(np.append(run_cells, grid.size))

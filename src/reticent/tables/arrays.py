@@ -83,7 +83,8 @@ def numbers_of(stored: Stored, decimal: str = ".") -> Floats:
         import polars as pl
 
         if stored.dtype == pl.Float64:
-            return stored.to_numpy()
+            chunks = [chunk.to_numpy() for chunk in stored.get_chunks()]
+            return chunks[0] if len(chunks) == 1 else np.concatenate([np.empty(0), *chunks])
         return _select(stored, cells.as_number(pl.col("cell"), stored.dtype, decimal=decimal))
     if np.ma.isMaskedArray(stored):
         return np.where(np.ma.getmaskarray(stored), np.nan, numbers_of(np.ma.getdata(stored)))

@@ -76,7 +76,7 @@ class MemorySnapshot:
                 present = ~np.isnan(chosen)
                 chosen, weights = chosen[present], None if weights is None else weights[present]
             if weights is None:
-                is_copy = bool(request.by) or chosen.flags.owndata
+                is_copy = chosen.flags.writeable  # Polars hands out its own memory read-only
                 yield ArrayColumn(chosen, is_sorted=request.column is None, owned=is_copy)
             else:
                 yield CountedColumn(chosen, weights)
