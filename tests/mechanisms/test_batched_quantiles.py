@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from reticent.core.base_measure import TIE_BITS, uniform_measure
 from reticent.core.grid import even_grid
 from reticent.mechanisms import recursive_quantiles as recursion
-from reticent.mechanisms.recursive_quantiles import recursive_quantiles, recursive_quantiles_each
-from reticent.mechanisms.single_quantile import independent_quantiles, independent_quantiles_each
+from reticent.mechanisms.recursive_quantiles import recursive_quantiles_each
+from reticent.mechanisms.single_quantile import independent_quantiles_each
 from reticent.noise.source import Randomness
 from reticent.tables import line as module
 from reticent.tables.line import Line, Lines, in_batches
@@ -27,23 +27,26 @@ def column_of(records):
 
 
 @pytest.mark.parametrize(
-    ("apart", "together", "levels", "groups"),
+    ("mechanism", "levels", "groups"),
     [
-        (independent_quantiles, independent_quantiles_each, [0.3], [[], [0, 1, 1], [], [1]]),
-        (recursive_quantiles, recursive_quantiles_each, [0.25, 0.5, 0.75], [[0, 1, 1, 1], [1]]),
-        (recursive_quantiles, recursive_quantiles_each, [0.25, 0.5], [[0], [], [0, 0, 1]]),
+        (independent_quantiles_each, [0.3], [[], [0, 1, 1], [], [1]]),
+        (recursive_quantiles_each, [0.25, 0.5, 0.75], [[0, 1, 1, 1], [1]]),
+        (recursive_quantiles_each, [0.25, 0.5], [[0], [], [0, 0, 1]]),
     ],
 )
-def test_the_exact_law_is_the_product_of_the_groups_own(apart, together, levels, groups):
+def test_the_exact_law_is_the_product_of_the_groups_own(mechanism, levels, groups):
     terms = levels, EPSILON_1, "add-remove"
     singles = [line_of(records, 1) for records in groups]
-    laws = [exact_law(lambda source, line=line: apart(line, *terms, source)) for line in singles]
+    laws = [
+        exact_law(lambda source, line=line: mechanism(line.alone, *terms, source)[0])
+        for line in singles
+    ]
     expected = {
         tuple(chain(*(output for output, _ in picks))): math.prod(chance for _, chance in picks)
         for picks in product(*(law.items() for law in laws))
     }
     lines = Lines([line.column for line in singles], singles[0].measure)
-    assert exact_law(lambda s: chain(*together(lines, *terms, s))) == pytest.approx(expected)
+    assert exact_law(lambda s: chain(*mechanism(lines, *terms, s))) == pytest.approx(expected)
 
 
 @given(st.lists(st.lists(st.integers(-1, 6), max_size=9), min_size=1, max_size=4), st.data())

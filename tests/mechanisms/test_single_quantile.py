@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from reticent.core.budget import Budget
 from reticent.mechanisms.single_quantile import (
     PENALTY_CAP,
-    independent_quantiles,
+    independent_quantiles_each,
     score_range,
 )
 from reticent.noise.source import Randomness
@@ -37,7 +37,9 @@ def naive_law(records, top, target, rate):
 
 def law(records, top, levels, budget, neighbours, tie_bits=0):
     line = line_of(records, top, tie_bits)
-    return exact_law(lambda s: independent_quantiles(line, levels, budget, neighbours, s), 0)
+    return exact_law(
+        lambda s: independent_quantiles_each(line.alone, levels, budget, neighbours, s)[0], 0
+    )
 
 
 def test_reference_law():
@@ -95,6 +97,8 @@ def test_a_budget_too_small_to_pay_for_rounding_ignores_the_records():
     def draws(records):
         budget = Budget("epsilon", Fraction(1, 10**12))
         line = line_of(records, 1000)
-        return independent_quantiles(line, [0.2, 0.5, 0.8], budget, "add-remove", Randomness(0))
+        return independent_quantiles_each(
+            line.alone, [0.2, 0.5, 0.8], budget, "add-remove", Randomness(0)
+        )
 
     assert draws([]) == draws([3, 500, 501])

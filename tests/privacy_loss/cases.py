@@ -101,8 +101,8 @@ def build_cases():
         "density, Fourier: bound for middle": single(
             rt.density, RHO, [0] * 30, [0] * 29 + [5], method="fourier", **tens, **REPLACE
         ),
-        "median: empty, one row": single(rt.median, AMPLE, [], [0], **steps),
-        "median, no bounds: ties": single(rt.median, AMPLE, ties, [*ties, inf]),
+        "one level: empty, one row": single(rt.quantiles, AMPLE, [], [1], probs=[0.1], **steps),
+        "median, no bounds: ties": single(rt.median, EPSILON, ties, [*ties, inf]),
         "median, interval: ties": single(rt.median, RHO, ties, [*ties, 0], confidence=0.5, **steps),
         "quartiles: ties": single(rt.quantiles, AMPLE, ties, [*ties, 0], probs=QUARTILES, **steps),
         "deciles: a row that flips the method": single(

@@ -10,7 +10,7 @@ import numpy as np
 from reticent.core.budget import Budget, Neighbours
 from reticent.noise.choice import choose_each, coin, loss_range
 from reticent.noise.source import Randomness
-from reticent.tables.line import Line, Lines
+from reticent.tables.line import Lines
 from reticent.tables.memory_column import ranks_in
 
 PENALTY_CAP = 71.0
@@ -170,10 +170,3 @@ def independent_quantiles_each(
     ]
     drawn = [found.position for found in draw_quantiles(lines, searches, source)]
     return [sorted(drawn[i : i + len(levels)]) for i in range(0, len(drawn), len(levels))]
-
-
-def independent_quantiles(
-    line: Line, levels: Sequence[float], budget: Budget, neighbours: Neighbours, source: Randomness
-) -> list[int]:
-    """IndExp on one line."""
-    return independent_quantiles_each(line.alone, levels, budget, neighbours, source)[0]
