@@ -94,12 +94,11 @@ def _draw_batch(
     LOG_WEIGHT_ERROR together.
     """
     targets = [_target(search) for search in searches]
-    centres, firsts, stops, lows, ends = np.array(
-        [(t[0], s.first, s.stop, s.low, s.high + 1) for s, t in zip(searches, targets, strict=True)]
-    ).T[:, :, None]
-    fraction, rates = np.array([(t[1], s.rate) for s, t in zip(searches, targets, strict=True)]).T[
-        :, :, None
-    ]
+    wholes, parts = zip(*targets, strict=True)
+    centres, fraction = np.array(wholes)[:, None], np.array(parts)[:, None]
+    rates = np.array([[search.rate] for search in searches])
+    ranges = np.array([(s.first, s.stop, s.low, s.high + 1) for s in searches])
+    firsts, stops, lows, ends = (ranges[:, [column]] for column in range(4))
 
     # Row by row, the records at these offsets from the target, or the range's ends beyond them.
     spans = [(-near, near + 1)]
