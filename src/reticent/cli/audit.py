@@ -8,6 +8,7 @@ import click
 from reticent.cli.audit_options import Roles, audit_options, read_columns, with_roles
 from reticent.cli.main import EXIT_GATE_FAILED
 from reticent.cli.output import progress_bar, show
+from reticent.cli.statistic_options import number_list
 from reticent.core.errors import InvalidArgument
 from reticent.leakage import auditing
 from reticent.leakage.channel import NOISE_KINDS
@@ -18,12 +19,12 @@ _NEED_NUMBERS = (*_CHANNELS, "existing_noise", "slope_limit", "barron_constant")
 _PAIR: dict[str, Any] = {"type": (float, float), "metavar": "LO HI"}
 
 
-def _sizes(_: click.Context, __: click.Parameter, text: str | None) -> float | list[float] | None:
-    try:
-        sizes = [] if text is None else [float(size) for size in text.split(",")]
-    except ValueError:
-        raise click.BadParameter(f"{text!r} is not a number, or numbers between commas") from None
-    return sizes[0] if len(sizes) == 1 else sizes or None
+def _sizes(
+    context: click.Context, option: click.Parameter, text: str | None
+) -> float | list[float] | None:
+    """One number for all columns, or a list of one each."""
+    sizes = number_list(context, option, text)
+    return sizes[0] if sizes and len(sizes) == 1 else sizes
 
 
 @click.command()

@@ -5,10 +5,18 @@ import click
 
 def number_list(_: click.Context, __: click.Parameter, text: str | None) -> list[float] | None:
     """The callback of an option that takes numbers separated by commas."""
-    try:
-        return None if text is None else [float(number) for number in text.split(",")]
-    except ValueError:
-        raise click.BadParameter(f"{text!r} is not a list of numbers such as 0.25,0.5") from None
+    if text is None:
+        return None
+    numbers = []
+    for item in text.split(","):
+        try:
+            numbers.append(float(item))
+        except ValueError:
+            raise click.BadParameter(
+                f"{text!r} is not a number, and not a list of numbers between commas: "
+                f"{item.strip()!r} is not one"
+            ) from None
+    return numbers
 
 
 column_option = click.option("--column", required=True, metavar="NAME", help="The column to read.")

@@ -51,9 +51,6 @@ class Grid:
         """The least value in each of the cells 1..size-1."""
         return self._at_half_places(2 * (cells + self._first) - 1)
 
-    def centres(self, cells: Ints) -> Floats:
-        return self._at_half_places(2 * (cells + self._first))
-
     def values(self, cells: Ints) -> Floats:
         """The number that stands for each cell: a bound, or a short decimal inside the cell."""
         spans = zip(
